@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,10 @@ class ClickHouse:
         threads = self._workspace.threads
         session.query(
             f"SET max_threads = {threads}, max_insert_threads = {threads}, flatten_nested = 0,"
-            " use_query_cache = 0, use_query_condition_cache = 0"
+            " use_query_cache = 0, use_query_condition_cache = 0,"
+            # These give standard SQL's answers, spelt as Python's.
+            " union_default_mode = 'DISTINCT', intersect_default_mode = 'DISTINCT',"
+            " except_default_mode = 'DISTINCT', format_csv_null_representation = 'None'"
         )
         return session
 
@@ -38,29 +42,35 @@ class ClickHouse:
     def _records(self, dataset: Generated, files: Path) -> str:
         return f"SELECT * FROM file('{files}', 'Protobuf') {self._schema_setting(dataset)}"
 
-    def table(self, dataset: Generated) -> str:
-        """The kept table for queries: sorted, merged, with dictionaries for repetitive strings."""
-        database = dataset.stem(self._workspace)
+    def kept_table(self, database: str, columns: Callable[[], str], key: str, rows: str) -> str:
+        """A table for queries, sorted and merged. It is made unless an earlier run left it."""
         table, partial = f"{database}.t", f"{database}.partial"
         self._execute(f"CREATE DATABASE IF NOT EXISTS {database}")
         if int(self._execute(f"EXISTS TABLE {table}")):
             return table
-        records = self._records(dataset, dataset.stream(self._workspace))
-        described = self._execute(f"DESCRIBE ({records}) {self._schema_setting(dataset)}")
-        columns = ", ".join(
-            f"{name} {type_name}"
-            if name in dataset.varied_strings
-            else f"{name} {type_name.replace('String', 'LowCardinality(String)')}"
-            for name, type_name, *_ in parse_csv(described)
-        )
         self._execute(
-            f"CREATE OR REPLACE TABLE {partial} ({columns})"
-            f" ENGINE = MergeTree ORDER BY {dataset.sort_key} SETTINGS old_parts_lifetime = 0"
+            f"CREATE OR REPLACE TABLE {partial} ({columns()})"
+            f" ENGINE = MergeTree ORDER BY {key} SETTINGS old_parts_lifetime = 0"
         )
-        self._execute(f"INSERT INTO {partial} {records}")
+        self._execute(f"INSERT INTO {partial} {rows}")
         self._execute(f"OPTIMIZE TABLE {partial} FINAL")
         self._execute(f"RENAME TABLE {partial} TO {table}")
         return table
+
+    def table(self, dataset: Generated) -> str:
+        """With dictionaries for repetitive strings."""
+        records = self._records(dataset, dataset.stream(self._workspace))
+
+        def columns() -> str:
+            described = self._execute(f"DESCRIBE ({records}) {self._schema_setting(dataset)}")
+            return ", ".join(
+                f"{name} {type_name}"
+                if name in dataset.varied_strings
+                else f"{name} {type_name.replace('String', 'LowCardinality(String)')}"
+                for name, type_name, *_ in parse_csv(described)
+            )
+
+        return self.kept_table(dataset.stem(self._workspace), columns, dataset.sort_key, records)
 
     def load(
         self, dataset: Generated, *, from_parts: bool = False, patient: bool = False
@@ -107,6 +117,9 @@ class ClickHouse:
         return size_of(self._workspace.kept(name, write))
 
     def query(self, dataset: Generated, sql: str) -> tuple[Figure, Answer]:
-        self._execute(f"USE {self.table(dataset).partition('.')[0]}")
+        return self.query_table(self.table(dataset), sql)
+
+    def query_table(self, table: str, sql: str) -> tuple[Figure, Answer]:
+        self._execute(f"USE {table.partition('.')[0]}")
         answer = parse_csv(self._execute(sql))
         return self._workspace.repeat(lambda: seconds_of(lambda: self._execute(sql))), answer

@@ -1,6 +1,7 @@
 """One question put to several engines, which must all give the same answer."""
 
-from collections.abc import Callable, Mapping
+import statistics
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from ..checks import Answer, require_same_answer
@@ -30,3 +31,21 @@ class Contest:
     def row(self, name: str, target: float) -> Row:
         baselines = [Baseline(peer, partial(self.figure, peer), target) for peer in self.peers]
         return Row(name, partial(self.figure, PINSTRIPE), baselines)
+
+
+def contest_rows(
+    prefix: str, contests: dict[str, Contest], each_target: float, mean_target: float | None
+) -> Iterator[Row]:
+    def geometric_mean(seconds: Callable[[Contest], float]) -> Figure:
+        return Figure(statistics.geometric_mean(map(seconds, contests.values())), "seconds")
+
+    def faster_peer(contest: Contest) -> float:
+        return min(contest.figure(peer).value for peer in contest.peers)
+
+    for name, contest in contests.items():
+        yield contest.row(f"{prefix}.{name}", each_target)
+    yield Row(
+        f"{prefix}.geometric_mean",
+        partial(geometric_mean, lambda contest: contest.figure(PINSTRIPE).value),
+        [Baseline("the faster peer of each", partial(geometric_mean, faster_peer), mean_target)],
+    )

@@ -1,8 +1,7 @@
 """The queries in bench/queries, and the time that the command takes to start."""
 
-import statistics
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from ..checks import Answer, parse_csv, require
@@ -11,7 +10,7 @@ from ..engines.lineup import Lineup
 from ..figures import Figure, median, seconds_of
 from ..table import Baseline, Row
 from ..workspace import ROOT, run
-from .contest import PINSTRIPE, Contest
+from .contest import Contest, contest_rows
 
 
 def queries_in(file_name: str) -> dict[str, dict[str, str]]:
@@ -38,30 +37,12 @@ def _contests(engines: Lineup, file_name: str) -> dict[str, Contest]:
     return contests
 
 
-def _query_rows(
-    prefix: str, contests: dict[str, Contest], each_target: float, mean_target: float | None
-) -> Iterator[Row]:
-    def geometric_mean(seconds: Callable[[Contest], float]) -> Figure:
-        return Figure(statistics.geometric_mean(map(seconds, contests.values())), "seconds")
-
-    def faster_peer(contest: Contest) -> float:
-        return min(contest.figure(peer).value for peer in contest.peers)
-
-    for name, contest in contests.items():
-        yield contest.row(f"{prefix}.{name}", each_target)
-    yield Row(
-        f"{prefix}.geometric_mean",
-        partial(geometric_mean, lambda contest: contest.figure(PINSTRIPE).value),
-        [Baseline("the faster peer of each", partial(geometric_mean, faster_peer), mean_target)],
-    )
-
-
 def reference_rows(engines: Lineup) -> Iterator[Row]:
-    return _query_rows("query", _contests(engines, "reference.toml"), each_target=2, mean_target=5)
+    return contest_rows("query", _contests(engines, "reference.toml"), each_target=2, mean_target=5)
 
 
 def shape_rows(engines: Lineup) -> Iterator[Row]:
-    return _query_rows("more", _contests(engines, "shapes.toml"), each_target=1, mean_target=None)
+    return contest_rows("more", _contests(engines, "shapes.toml"), each_target=1, mean_target=None)
 
 
 def startup_rows(engines: Lineup) -> Iterator[Row]:

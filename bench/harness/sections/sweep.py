@@ -1,6 +1,6 @@
-"""Each feature by itself beside DuckDB or pyarrow, on a flat table of two sizes."""
+"""Each feature by itself beside its peers, on a flat table of two sizes."""
 
-import statistics
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
@@ -17,16 +17,21 @@ from ..engines.package import import_package, time_rows
 from ..figures import Figure, seconds_of
 from ..table import Baseline, Row
 from ..workspace import ROOT, run
-from .contest import PINSTRIPE, Contest
+from .contest import Contest, contest_rows
 
 SWEEP = tomllib.loads((ROOT / "bench/queries/sweep.toml").read_text())
-QUERIES = {
-    f"{group}.{name}": members["form"].replace("{}", text)
-    for group, members in SWEEP.items()
-    if group != "table"
-    for name, text in members.items()
-    if name != "form"
-}
+ROWS, CLICKHOUSE = SWEEP.pop("table"), SWEEP.pop("clickhouse")
+
+
+def _queries() -> Iterator[tuple[str, str, str]]:
+    """Each one's name, its shared spelling, and ClickHouse's."""
+    for group, members in SWEEP.items():
+        form = members["form"]
+        for name, text in members.items():
+            if name != "form":
+                theirs = form.replace("{}", CLICKHOUSE.get(group, {}).get(name, text))
+                theirs = re.sub(r"\w+", lambda w: CLICKHOUSE["functions"].get(w[0], w[0]), theirs)
+                yield f"{group}.{name}", form.replace("{}", text), theirs
 
 
 class Table:
@@ -39,7 +44,7 @@ class Table:
     def duck(self) -> Any:
         def write(path: Path) -> None:
             with duckdb.connect(path) as connection:
-                rows = SWEEP["table"].replace("$rows", str(self.count))
+                rows = ROWS.replace("$rows", str(self.count))
                 connection.execute(f"CREATE TABLE t AS {rows}")
 
         path = self.workspace.kept(f"sweep-{self.count}.duckdb", write)
@@ -56,6 +61,13 @@ class Table:
         import_package(self.workspace).write(path, self.arrow)
         return path
 
+    @cached_property
+    def clickhouse(self) -> str:
+        rows = f"SELECT * FROM file('{self.exported('parquet')}')"
+        return self.engines.clickhouse.kept_table(
+            f"sweep_{self.count}", lambda: CLICKHOUSE["columns"], "id", rows
+        )
+
     def exported(self, ending: str) -> Path:
         def write(path: Path) -> None:
             self.duck.execute(f"COPY t TO '{path}'")
@@ -65,13 +77,16 @@ class Table:
     def query(self, sql: str) -> Any:
         return import_package(self.workspace).query(sql, t=self.pin, threads=self.workspace.threads)
 
-    def contest(self, sql: str) -> Contest:
+    def contest(self, sql: str, clickhouse_sql: str) -> Contest:
         return Contest(
             partial(time_rows, self.workspace, lambda: self.query(sql).fetchall()),
             {
                 "DuckDB": partial(
                     time_rows, self.workspace, lambda: self.duck.execute(sql).fetchall()
-                )
+                ),
+                "ClickHouse": lambda: self.engines.clickhouse.query_table(
+                    self.clickhouse, clickhouse_sql
+                ),
             },
         )
 
@@ -89,19 +104,6 @@ class Table:
         [(count,)] = engine(f"SELECT COUNT(*) FROM '{output}'").fetchall()
         require(count == self.count, f"{output.name} has {count} rows")
         return figure
-
-
-def _query_rows(prefix: str, table: Table) -> Iterator[Row]:
-    contests = {name: table.contest(sql) for name, sql in QUERIES.items()}
-
-    def mean(engine: str) -> Figure:
-        seconds = [contest.figure(engine).value for contest in contests.values()]
-        return Figure(statistics.geometric_mean(seconds), "seconds")
-
-    for name, contest in contests.items():
-        yield contest.row(f"{prefix}.{name}", 1)
-    peer = Baseline("DuckDB", partial(mean, "DuckDB"), 1)
-    yield Row(f"{prefix}.geometric_mean", partial(mean, PINSTRIPE), [peer])
 
 
 def _file_rows(prefix: str, table: Table) -> Iterator[Row]:
@@ -174,7 +176,8 @@ def _python_rows(prefix: str, table: Table) -> Iterator[Row]:
 
 def _rows(prefix: str, count: int, engines: Lineup) -> Iterator[Row]:
     table = Table(engines, max(1000, int(count * engines.workspace.scale)))
-    yield from _query_rows(prefix, table)
+    contests = {name: table.contest(ours, theirs) for name, ours, theirs in _queries()}
+    yield from contest_rows(prefix, contests, each_target=1, mean_target=2)
     yield from _file_rows(prefix, table)
     yield from _python_rows(prefix, table)
 
