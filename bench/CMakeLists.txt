@@ -17,7 +17,7 @@ endfunction()
 
 bench_program(generators/generate_requests.cc request_messages)
 bench_program(generators/generate_shape.cc shape_messages)
-bench_program(timers/time_json.cc request_messages Threads::Threads)
+bench_program(timers/time_conversion.cc request_messages Threads::Threads)
 bench_program(timers/time_library.cc request_messages pinstripe::pinstripe)
 bench_program(timers/time_parse.cc request_messages)
 bench_program(timers/time_query.cc pinstripe::pinstripe)

@@ -56,7 +56,10 @@ def chosen_rows(engines: Lineup, patterns: list[str]) -> list[Row]:
     rows = [(section, row) for section, make_rows in SECTIONS.items() for row in make_rows(engines)]
 
     def matches(pattern: str) -> set[str]:
-        names = {row.name for title, row in rows if title == pattern or fnmatch(row.name, pattern)}
+        if pattern == "*" or pattern in SECTIONS:
+            names = {r.name for title, r in rows if pattern in ("*", title) and not r.is_detail}
+        else:
+            names = {row.name for _, row in rows if fnmatch(row.name, pattern)}
         return names or sys.exit(f"no section or row is called {pattern}; --list names them")
 
     names = set().union(*map(matches, patterns))

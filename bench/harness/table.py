@@ -15,6 +15,7 @@ class Baseline:
     measure: Measure
     target: float | None = None  # The least that this figure over Pinstripe's should be.
     is_peer: bool = True  # Or else a fixed limit, or another of Pinstripe's own figures.
+    remark: Callable[[], str] = str  # Follows the others.
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Row:
     name: str
     measure: Measure
     baselines: Sequence[Baseline]
+    is_detail: bool = False  # Another row sums it up, so it is shown only if it is asked for.
 
 
 def line(*cells: str) -> str:
@@ -54,6 +56,7 @@ def measure_lines(row: Row, baselines: Sequence[Baseline], usual_runs: int) -> l
         (best, against), *others = sorted(results, key=lambda result: result[0].value)
         ratio = best.value / ours.value
         verdict = "" if target is None else f"{target:.3g} {'met' if ratio >= target else 'MISSED'}"
-        rest = "; ".join(text for _, text in others)
+        remarks = [baseline.remark() for baseline in baselines if baseline.target == target]
+        rest = "; ".join(filter(None, [*(text for _, text in others), *remarks]))
         lines.append(line(row.name, show(ours), against, f"{ratio:.2f}", verdict, rest))
     return lines or [line(row.name, show(ours))]

@@ -13,7 +13,7 @@ from .figures import Figure, files_of, median, seconds_of
 ROOT = Path(__file__).resolve().parents[2]
 
 # A slow measurement is not repeated once it has taken this long in all.
-PATIENCE_SECONDS = 15.0
+PATIENCE_SECONDS = 10.0
 
 
 def run(*command: object, output: Path | None = None) -> str:

@@ -14,12 +14,17 @@
 
 namespace pinstripe::bench {
 
+inline std::string ReadFile(const char* path) {
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  Require(std::ifstream(path).read(bytes.data(), bytes.size()).good(), "cannot read the input");
+  return bytes;
+}
+
 // A varint-delimited file, read and cut into records so that libprotobuf is timed for neither.
 class LoadedStream {
  public:
-  explicit LoadedStream(const char* path) : bytes_(std::filesystem::file_size(path)) {
-    Require(std::ifstream(path).read(bytes_.data(), bytes_.size()).good(), "cannot read the input");
-    for (std::string_view rest(bytes_.data(), bytes_.size()); !rest.empty();) {
+  explicit LoadedStream(const char* path) : bytes_(ReadFile(path)) {
+    for (std::string_view rest = bytes_; !rest.empty();) {
       google::protobuf::io::CodedInputStream prefix(reinterpret_cast<const uint8_t*>(rest.data()),
                                                     std::min<size_t>(rest.size(), 5));
       uint32_t size_bytes = 0;
@@ -32,7 +37,7 @@ class LoadedStream {
   const std::vector<std::string_view>& records() const { return records_; }
 
  private:
-  std::vector<char> bytes_;
+  std::string bytes_;
   std::vector<std::string_view> records_;
 };
 

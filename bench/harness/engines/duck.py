@@ -13,6 +13,7 @@ from ..datasets import Generated
 from ..figures import Figure, seconds_of, size_of
 from ..workspace import Workspace
 from .arrow import ptars_handler
+from .package import time_arrow
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class DuckDb:
                 connection.execute(f"COPY t TO '{path}' (FORMAT parquet, COMPRESSION zstd)")
 
         return size_of(self.workspace.kept(f"{dataset.stem(self.workspace)}.duckdb.parquet", write))
+
+    def to_arrow(self, dataset: Generated, sql: str) -> tuple[Figure, Answer]:
+        with self._connect(self.database(dataset), read_only=True) as connection:
+            return time_arrow(self.workspace, lambda: connection.sql(sql).to_arrow_table())
 
     def query(
         self, dataset: Generated, sql: str, attached: Sequence[Generated] = ()

@@ -32,3 +32,10 @@ def time_rows(
     """The first run, which gives the answer, is not timed."""
     answer = [_leaves(row) for row in fetch()]
     return workspace.repeat(lambda: seconds_of(fetch)), answer
+
+
+def time_arrow(workspace: Workspace, fetch: Callable[[], Any]) -> tuple[Figure, Answer]:
+    """The answer is the number of rows, and of the elements in the last column's lists."""
+    table = fetch()
+    elements = sum(len(chunk.flatten()) for chunk in table.columns[-1].chunks)
+    return workspace.repeat(lambda: seconds_of(fetch)), [[str(len(table)), str(elements)]]

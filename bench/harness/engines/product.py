@@ -88,9 +88,12 @@ class Pinstripe:
         return workspace.repeat(lambda: float(run(timer, work, stream, file, workspace.threads)))
 
     def query(self, dataset: Dataset, sql: str) -> tuple[Figure, Answer]:
+        return self.query_file(self.file(dataset), sql)
+
+    def query_file(self, file: Path, sql: str) -> tuple[Figure, Answer]:
         workspace = self.workspace
         timer = workspace.programs / "time_query"
-        printed = run(timer, self.file(dataset), sql, workspace.threads, workspace.runs)
+        printed = run(timer, file, sql, workspace.threads, workspace.runs)
         seconds, _header, *answer = parse_csv(printed)
         return median([float(sample) for sample in seconds]), answer
 

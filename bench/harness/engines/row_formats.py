@@ -18,23 +18,32 @@ class Libprotobuf:
         timer, stream = self.workspace.programs / "time_parse", requests.stream(self.workspace)
         return self.workspace.repeat(lambda: float(run(timer, stream)))
 
-    def _print_json(self, requests: Generated, output: Path) -> float:
-        timer, stream = self.workspace.programs / "time_json", requests.stream(self.workspace)
-        return float(run(timer, stream, output, self.workspace.threads))
+    def _convert(self, work: str, source: Path, output: Path) -> float:
+        timer = self.workspace.programs / "time_conversion"
+        return float(run(timer, work, source, output, self.workspace.threads))
+
+    def _printed(self, requests: Generated, work: str, ending: str) -> Path:
+        name, stream = f"{requests.stem(self.workspace)}.{ending}", requests.stream(self.workspace)
+        return self.workspace.kept(name, lambda path: self._convert(work, stream, path))
 
     def json_file(self, requests: Generated) -> Path:
-        name = f"{requests.stem(self.workspace)}.jsonl"
-        return self.workspace.kept(name, lambda path: self._print_json(requests, path))
+        return self._printed(requests, "to_json", "jsonl")
 
-    def print_json(self, requests: Generated) -> Figure:
-        output = self.workspace.scratch / "libprotobuf.jsonl"
+    def text_file(self, requests: Generated) -> Path:
+        return self._printed(requests, "to_text", "txt")
+
+    def convert(self, work: str, requests: Generated) -> Figure:
+        """`work` is to_json, to_text or from_text."""
+        workspace = self.workspace
+        source = self.text_file(requests) if work == "from_text" else requests.stream(workspace)
+        output = workspace.scratch / "converted"
 
         def sample() -> float:
-            seconds = self._print_json(requests, output)
+            seconds = self._convert(work, source, output)
             output.unlink()
             return seconds
 
-        return self.workspace.repeat(sample)
+        return workspace.repeat(sample)
 
 
 @dataclass(frozen=True)

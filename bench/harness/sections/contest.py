@@ -1,10 +1,11 @@
 """One question put to several engines, which must all give the same answer."""
 
 import statistics
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
-from ..checks import Answer, require_same_answer
+from ..checks import Answer, WrongResultError, require_same_answer
 from ..figures import Figure
 from ..table import Baseline, Row
 
@@ -33,19 +34,38 @@ class Contest:
         return Row(name, partial(self.figure, PINSTRIPE), baselines)
 
 
-def contest_rows(
-    prefix: str, contests: dict[str, Contest], each_target: float, mean_target: float | None
-) -> Iterator[Row]:
-    def geometric_mean(seconds: Callable[[Contest], float]) -> Figure:
-        return Figure(statistics.geometric_mean(map(seconds, contests.values())), "seconds")
+def mean_row(
+    name: str, contests: Mapping[str, Contest], target: float | None, *, names_losses: bool = False
+) -> Row:
+    """Their geometric mean, and how many of them Pinstripe loses."""
 
-    def faster_peer(contest: Contest) -> float:
-        return min(contest.figure(peer).value for peer in contest.peers)
+    def seconds(contest: str, engines: Iterable[str]) -> float:
+        try:
+            return min(contests[contest].figure(engine).value for engine in engines)
+        except WrongResultError as error:
+            raise WrongResultError(f"{contest}: {error}") from error
 
-    for name, contest in contests.items():
-        yield contest.row(f"{prefix}.{name}", each_target)
-    yield Row(
-        f"{prefix}.geometric_mean",
-        partial(geometric_mean, lambda contest: contest.figure(PINSTRIPE).value),
-        [Baseline("the faster peer of each", partial(geometric_mean, faster_peer), mean_target)],
-    )
+    def ours(contest: str) -> float:
+        return seconds(contest, [PINSTRIPE])
+
+    def theirs(contest: str) -> float:
+        return seconds(contest, contests[contest].peers)
+
+    def mean(side: Callable[[str], float]) -> Figure:
+        return Figure(statistics.geometric_mean(map(side, contests)), "seconds")
+
+    def losses() -> str:
+        ratios = sorted((theirs(contest) / ours(contest), contest) for contest in contests)
+        lost = [f"{contest} {ratio:.2f}" for ratio, contest in ratios if ratio < 1]
+        named = f": {', '.join(lost)}" if lost and names_losses else ""
+        return f"slower in {len(lost)} of {len(contests)}{named}"
+
+    peer = Baseline("the faster peer of each", partial(mean, theirs), target, remark=losses)
+    return Row(name, partial(mean, ours), [peer])
+
+
+def summed_up(name: str, contests: Mapping[str, Contest]) -> Iterator[Row]:
+    """One row for them all, and a detail for each."""
+    for member, contest in contests.items():
+        yield replace(contest.row(f"{name}.{member}", 1), is_detail=True)
+    yield mean_row(name, contests, 1, names_losses=True)

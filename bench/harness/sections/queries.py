@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..checks import Answer, parse_csv, require
-from ..datasets import REQUESTS, SHAPES
+from ..datasets import REQUESTS, SHAPES, Generated
 from ..engines.lineup import Lineup
 from ..figures import Figure, median, seconds_of
 from ..table import Baseline, Row
 from ..workspace import ROOT, run
-from .contest import Contest, contest_rows
+from .contest import Contest, mean_row
 
 
 def queries_in(file_name: str) -> dict[str, dict[str, str]]:
@@ -22,27 +22,25 @@ def stored_answer(engines: Lineup, name: str) -> Answer | None:
     return parse_csv(path.read_text()) if engines.workspace.scale == 1 else None
 
 
-def _contests(engines: Lineup, file_name: str) -> dict[str, Contest]:
+def contest_on(
+    engines: Lineup, dataset: Generated, query: dict[str, str], stored: Answer | None = None
+) -> Contest:
+    peers = {
+        "ClickHouse": partial(engines.clickhouse.query, dataset, query["clickhouse"]),
+        "DuckDB": partial(engines.duckdb.query, dataset, query["duckdb"]),
+    }
+    return Contest(partial(engines.pinstripe.query, dataset, query["pinstripe"]), peers, stored)
+
+
+def _query_rows(
+    prefix: str, file_name: str, each_target: float, mean_target: float | None, engines: Lineup
+) -> Iterator[Row]:
     contests = {}
     for name, query in queries_in(file_name).items():
         dataset = SHAPES[query["shape"]] if "shape" in query else REQUESTS
-        contests[name] = Contest(
-            partial(engines.pinstripe.query, dataset, query["pinstripe"]),
-            {
-                "ClickHouse": partial(engines.clickhouse.query, dataset, query["clickhouse"]),
-                "DuckDB": partial(engines.duckdb.query, dataset, query["duckdb"]),
-            },
-            stored_answer(engines, name),
-        )
-    return contests
-
-
-def reference_rows(engines: Lineup) -> Iterator[Row]:
-    return contest_rows("query", _contests(engines, "reference.toml"), each_target=2, mean_target=5)
-
-
-def shape_rows(engines: Lineup) -> Iterator[Row]:
-    return contest_rows("more", _contests(engines, "shapes.toml"), each_target=1, mean_target=None)
+        contests[name] = contest_on(engines, dataset, query, stored_answer(engines, name))
+        yield contests[name].row(f"{prefix}.{name}", each_target)
+    yield mean_row(f"{prefix}.geometric_mean", contests, mean_target)
 
 
 def startup_rows(engines: Lineup) -> Iterator[Row]:
@@ -65,4 +63,8 @@ def startup_rows(engines: Lineup) -> Iterator[Row]:
     yield Row("startup.query", count_records, [protoc])
 
 
-SECTIONS = {"queries": reference_rows, "more": shape_rows, "startup": startup_rows}
+SECTIONS = {
+    "queries": partial(_query_rows, "query", "reference.toml", 2, 5),
+    "more": partial(_query_rows, "more", "shapes.toml", 1, None),
+    "startup": startup_rows,
+}

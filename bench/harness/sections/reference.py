@@ -70,7 +70,7 @@ def _cat_rows(engines: Lineup) -> Iterator[Row]:
     yield Row(
         "cat.requests.json",
         partial(engines.pinstripe.cat, JSON_SAMPLE, "--to", "json", check=check_json),
-        [Baseline("libprotobuf", partial(engines.libprotobuf.print_json, JSON_SAMPLE), 3)],
+        [Baseline("libprotobuf", partial(engines.libprotobuf.convert, "to_json", JSON_SAMPLE), 3)],
     )
 
 

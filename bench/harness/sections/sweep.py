@@ -11,27 +11,27 @@ import duckdb
 import pyarrow
 import pyarrow.parquet
 
-from ..checks import require
+from ..checks import Answer, parse_csv, require
 from ..engines.lineup import Lineup
 from ..engines.package import import_package, time_rows
 from ..figures import Figure, seconds_of
 from ..table import Baseline, Row
 from ..workspace import ROOT, run
-from .contest import Contest, contest_rows
+from .contest import PINSTRIPE, Contest, mean_row, summed_up
 
 SWEEP = tomllib.loads((ROOT / "bench/queries/sweep.toml").read_text())
 ROWS, CLICKHOUSE = SWEEP.pop("table"), SWEEP.pop("clickhouse")
+THROUGH_EACH_INTERFACE = "SELECT level, COUNT(*), SUM(n) FROM t GROUP BY 1 ORDER BY 1"
 
 
-def _queries() -> Iterator[tuple[str, str, str]]:
+def _queries_of(group: str) -> Iterator[tuple[str, str, str]]:
     """Each one's name, its shared spelling, and ClickHouse's."""
-    for group, members in SWEEP.items():
-        form = members["form"]
-        for name, text in members.items():
-            if name != "form":
-                theirs = form.replace("{}", CLICKHOUSE.get(group, {}).get(name, text))
-                theirs = re.sub(r"\w+", lambda w: CLICKHOUSE["functions"].get(w[0], w[0]), theirs)
-                yield f"{group}.{name}", form.replace("{}", text), theirs
+    form = SWEEP[group]["form"]
+    for name, text in SWEEP[group].items():
+        if name != "form":
+            theirs = form.replace("{}", CLICKHOUSE.get(group, {}).get(name, text))
+            theirs = re.sub(r"\w+", lambda w: CLICKHOUSE["functions"].get(w[0], w[0]), theirs)
+            yield name, form.replace("{}", text), theirs
 
 
 class Table:
@@ -106,6 +106,31 @@ class Table:
         return figure
 
 
+def _query_rows(prefix: str, table: Table) -> Iterator[Row]:
+    every = {}
+    for group in SWEEP:
+        contests = {name: table.contest(ours, theirs) for name, ours, theirs in _queries_of(group)}
+        yield from summed_up(f"{prefix}.{group}", contests)
+        every |= {f"{group}.{name}": contest for name, contest in contests.items()}
+    yield mean_row(f"{prefix}.geometric_mean", every, 2)
+
+
+def _interface_rows(prefix: str, table: Table) -> Iterator[Row]:
+    """No peer has a C++ library or a command here, so these stand beside our own Python."""
+    sql, pinstripe = THROUGH_EACH_INTERFACE, table.engines.pinstripe
+
+    def through_command() -> tuple[Figure, Answer]:
+        command = pinstripe.command("query", sql, f"--table=t={table.pin}", "--to", "csv")
+        return time_rows(table.workspace, lambda: parse_csv(run(*command))[1:])
+
+    python = cache(partial(time_rows, table.workspace, lambda: table.query(sql).fetchall()))
+    ways = {"cpp": lambda: pinstripe.query_file(table.pin, sql), "command": through_command}
+    for name, way in ways.items():
+        contest = Contest(way, {"Python": python})
+        own = Baseline("through Python", partial(contest.figure, "Python"), is_peer=False)
+        yield Row(f"{prefix}.through_{name}", partial(contest.figure, PINSTRIPE), [own])
+
+
 def _file_rows(prefix: str, table: Table) -> Iterator[Row]:
     workspace = table.workspace
 
@@ -176,8 +201,8 @@ def _python_rows(prefix: str, table: Table) -> Iterator[Row]:
 
 def _rows(prefix: str, count: int, engines: Lineup) -> Iterator[Row]:
     table = Table(engines, max(1000, int(count * engines.workspace.scale)))
-    contests = {name: table.contest(ours, theirs) for name, ours, theirs in _queries()}
-    yield from contest_rows(prefix, contests, each_target=1, mean_target=2)
+    yield from _query_rows(prefix, table)
+    yield from _interface_rows(prefix, table)
     yield from _file_rows(prefix, table)
     yield from _python_rows(prefix, table)
 
