@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/scratch.h"
 #include "base/status.h"
+#include "base/time_fields.h"
 #include "format/wire.h"
 
 namespace pinstripe {
@@ -38,11 +39,9 @@ void AppendFraction(int32_t nanos, int digits, Buffer<char>& out) {
   out.resize(out.size() - 9 + std::min(digits, 9));
 }
 
-int OffsetSeconds(std::string_view zone) {
-  if (zone.size() < 3) return 0;
-  const auto two_digits = [&](size_t at) { return (zone[at] - '0') * 10 + (zone[at + 1] - '0'); };
-  const int minutes = two_digits(1) * 60 + (zone.size() > 3 ? two_digits(zone.size() - 2) : 0);
-  return minutes * (zone[0] == '-' ? -60 : 60);
+int64_t OffsetSeconds(std::string_view zone) {
+  int64_t seconds = 0;
+  return TakeOffset(zone, /*takes_colon=*/true, seconds) ? seconds : 0;
 }
 
 std::optional<std::string> TextOf(SecondsAndNanos time, char separator, int fraction_digits,

@@ -4,8 +4,8 @@
 #include <re2/re2.h>
 
 #include "base/bytes.h"
+#include "base/time_fields.h"
 #include "query/failure.h"
-#include "query/values/digits.h"
 
 namespace pinstripe::query {
 namespace {
@@ -107,7 +107,7 @@ std::optional<Int128> ParseTimestamp(std::string_view text) {
     return std::nullopt;
   text = Std(absl::StripLeadingAsciiWhitespace(Absl(text)));
   const bool is_utc = text.empty() || text == "Z" || text == "z" || text == "UTC";
-  if (!is_utc && (!TakeOffset(text, /*takes_colon=*/true, fields.offset) || !text.empty()))
+  if (!is_utc && (!TakeOffset(text, /*takes_colon=*/true, fields.offset_seconds) || !text.empty()))
     return std::nullopt;
   return fields.ToTimestamp();
 }

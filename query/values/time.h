@@ -36,7 +36,7 @@ struct TimeFields {
   std::optional<Int128> ToTimestamp() const {
     if (!date.exists() || hour > 23 || minute > 59 || second > 59) return std::nullopt;
     return Int128{date.days()} * kDay +
-           (hour * kHour + minute * kMinute + second * kSecond + nanoseconds - offset);
+           (hour * kHour + minute * kMinute + (second - offset_seconds) * kSecond + nanoseconds);
   }
 
   Date date;
@@ -44,7 +44,7 @@ struct TimeFields {
   int minute = 0;
   int second = 0;
   int64_t nanoseconds = 0;
-  int64_t offset = 0;  // From UTC, in nanoseconds.
+  int64_t offset_seconds = 0;  // From UTC.
 };
 
 // A length of time. Months have no fixed length, so they are counted apart.

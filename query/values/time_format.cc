@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "query/values/digits.h"
+#include "base/time_fields.h"
 #include "query/values/time.h"
 
 namespace pinstripe::query {
@@ -123,8 +123,8 @@ std::optional<Int128> TimeFormat::ParseUsual(std::string_view text) const {
       case 'S':
         return TakeDigits(text, 2, 2, fields.second);
       case 'z':
-        return TakeOffset(text, /*takes_colon=*/false, fields.offset) &&
-               std::abs(fields.offset) < kDay;
+        return TakeOffset(text, /*takes_colon=*/false, fields.offset_seconds) &&
+               std::abs(fields.offset_seconds) * kSecond < kDay;
       default:
         return FractionDigits(step.code) > 0 && TakeFraction(text, fields.nanoseconds);
     }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/time_fields.h"
 #include "shredder/json/numbers.h"
 
 namespace pinstripe::json {
@@ -15,26 +16,20 @@ int TwoDigits(const char* at) {
 }
 
 // Takes a point and its digits off the front, if it has one. Returns how many, or -1.
-int TakeFraction(std::string_view& text, int32_t& nanos) {
-  static constexpr int32_t kUnits[] = {0,      100'000'000, 10'000'000, 1'000'000, 100'000,
-                                       10'000, 1000,        100,        10,        1};
-  if (!text.starts_with('.')) return 0;
-  uint64_t digits = 0;
-  const size_t count = TakeDigits(text.data() + 1, digits) - text.data() - 1;
-  if (count == 0 || count > 9 || count >= text.size()) return -1;
-  nanos = static_cast<int32_t>(digits) * kUnits[count];
-  text.remove_prefix(count + 1);
-  return static_cast<int>(count);
+int TakePointAndFraction(std::string_view& text, int32_t& nanos) {
+  if (!TakeText(text, ".")) return 0;
+  const size_t before = text.size();
+  int64_t fraction = 0;
+  if (!TakeFraction(text, fraction) || before - text.size() > 9) return -1;
+  nanos = static_cast<int32_t>(fraction);
+  return static_cast<int>(before - text.size());
 }
 
-std::optional<int> OffsetSeconds(std::string_view zone) {
+std::optional<int64_t> OffsetSeconds(std::string_view zone) {
   if (zone.empty() || zone == "Z" || zone == "z") return 0;
-  const bool shaped = zone.size() == 3 || zone.size() == 5 || (zone.size() == 6 && zone[3] == ':');
-  if (!shaped || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
-  const int hours = TwoDigits(&zone[1]);
-  const int minutes = zone.size() == 3 ? 0 : TwoDigits(&zone[zone.size() - 2]);
-  if (hours > 23 || minutes > 59) return std::nullopt;
-  return (hours * 60 + minutes) * (zone[0] == '-' ? -60 : 60);
+  int64_t seconds = 0;
+  const bool fits = TakeOffset(zone, /*takes_colon=*/true, seconds) && zone.empty();
+  return fits && std::abs(seconds) < 86'400 ? std::optional(seconds) : std::nullopt;
 }
 
 }  // namespace
@@ -63,8 +58,8 @@ std::optional<IsoTime> ParseIsoTime(std::string_view text) {
   const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
 
   IsoTime time{.separator = at[10], .zone = text.substr(19)};
-  time.fraction_digits = TakeFraction(time.zone, time.since_epoch.nanos);
-  const std::optional<int> offset = OffsetSeconds(time.zone);
+  time.fraction_digits = TakePointAndFraction(time.zone, time.since_epoch.nanos);
+  const std::optional<int64_t> offset = OffsetSeconds(time.zone);
   if (!date.ok() || time.fraction_digits < 0 || !offset) return std::nullopt;
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
   const int64_t seconds = ((days * 24 + hour) * 60 + minute) * 60 + second - *offset;
@@ -82,8 +77,8 @@ std::optional<SecondsAndNanos> ParseDuration(std::string_view text) {
   const size_t count = TakeDigits(text.data(), seconds) - text.data();
   text.remove_prefix(count);
   int32_t nanos = 0;
-  if (count == 0 || count > kWordDigits || seconds > kMaxSeconds || TakeFraction(text, nanos) < 0 ||
-      text != "s")
+  if (count == 0 || count > kWordDigits || seconds > kMaxSeconds ||
+      TakePointAndFraction(text, nanos) < 0 || text != "s")
     return std::nullopt;
   return SecondsAndNanos{sign * static_cast<int64_t>(seconds), sign * nanos};
 }

@@ -6,9 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "query/values/time.h"
-
-namespace pinstripe::query {
+namespace pinstripe {
 
 inline bool TakeText(std::string_view& text, std::string_view wanted) {
   const bool fits = wanted.size() == 1 ? text.starts_with(wanted[0]) : text.starts_with(wanted);
@@ -36,8 +34,8 @@ inline bool TakeFraction(std::string_view& text, int64_t& nanoseconds) {
   return true;
 }
 
-// Such as +02, -0330 or +05:45.
-inline bool TakeOffset(std::string_view& text, bool takes_colon, int64_t& nanoseconds) {
+// Such as +02, -0330 or +05:45. It may be a day or more.
+inline bool TakeOffset(std::string_view& text, bool takes_colon, int64_t& seconds) {
   const bool is_behind = TakeText(text, "-");
   int hours = 0;
   int minutes = 0;
@@ -45,8 +43,8 @@ inline bool TakeOffset(std::string_view& text, bool takes_colon, int64_t& nanose
   const bool has_minutes =
       (takes_colon && TakeText(text, ":")) || (!text.empty() && absl::ascii_isdigit(text[0]));
   if (has_minutes && (!TakeDigits(text, 2, 2, minutes) || minutes > 59)) return false;
-  nanoseconds = (hours * kHour + minutes * kMinute) * (is_behind ? -1 : 1);
+  seconds = int64_t{hours * 60 + minutes} * (is_behind ? -60 : 60);
   return true;
 }
 
-}  // namespace pinstripe::query
+}  // namespace pinstripe
