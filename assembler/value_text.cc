@@ -6,20 +6,13 @@
 #include <cmath>
 #include <limits>
 
-#include "base/byte_tests.h"
+#include "base/byte_set.h"
 #include "base/characters.h"
 #include "base/status.h"
 #include "base/utf8.h"
 
 namespace pinstripe {
 namespace {
-
-// Whether a signed byte, or each of several, needs a second look.
-template <typename Bytes>
-auto IsSpecial(Bytes bytes) {
-  return (bytes < 0x20) | (bytes == '"') | (bytes == '\\') | (bytes == '<') | (bytes == '>') |
-         (bytes == 0x7f);
-}
 
 // What libprotobuf escapes, and what could drive a terminal.
 bool IsEscaped(char32_t code) {
@@ -51,12 +44,8 @@ void AppendEscape(char32_t code, Buffer<char>& out) {
 
 // Copies the front of `text` that needs no second look.
 void TakePlain(std::string_view& text, Buffer<char>& out) {
-  size_t size = 0;
-  while (size + 16 <= text.size() && !AnyByte({&text[size], 16}, IsSpecial<SixteenBytes>))
-    size += 16;
-  while (size < text.size() && IsSpecial(static_cast<int8_t>(text[size])) == 0) ++size;
-  out.Append(text.substr(0, size));
-  text.remove_prefix(size);
+  static constexpr ByteSet kSpecial("\"\\<>", /*has_unprintable=*/true);
+  text.remove_prefix(AppendUntilAny(kSpecial, text, out));
 }
 
 // Prints as "%.15g" does, or "%.17g" where that is needed to read back (for floats, 6 and 9).
@@ -91,15 +80,9 @@ void AppendReal(Real value, Buffer<char>& out) {
 }  // namespace
 
 bool AppendJsonString(std::string_view text, Buffer<char>& out) {
-  if (!AnyByte(text, IsSpecial<SixteenBytes>)) [[likely]] {
-    char* const to = out.Extend(text.size() + 2);
-    to[0] = '"';
-    *std::ranges::copy(text, to + 1).out = '"';
-    return true;
-  }
   out.push_back('"');
   TakePlain(text, out);
-  if (!IsUtf8(text)) return false;
+  if (!text.empty() && !IsUtf8(text)) return false;
   while (!text.empty()) {
     const auto lead = static_cast<uint8_t>(text[0]);
     const int size = std::max(1, std::countl_one(lead));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/byte_tests.h"
+#include "base/byte_set.h"
 #include "base/status.h"
 
 namespace pinstripe::query {
@@ -26,22 +26,21 @@ bool IsFormula(std::string_view text) {
   return !is_number && text != "-";
 }
 
-template <char... kWanted>
-bool HasAnyOf(std::string_view text) {
-  return AnyByte(text, [](SixteenBytes bytes) { return ((bytes == kWanted) | ...); });
-}
-
 }  // namespace
 
 void AppendCsvCell(std::string_view text, std::string_view null_text, bool disarms,
                    Buffer<char>& out) {
+  static constexpr ByteSet kQuoted(",\"\n\r");
   // A spreadsheet may also split at semicolons and tabs, and would run the end of "a;=b".
-  const bool quoted = text.empty() || text == null_text ||
-                      (disarms ? HasAnyOf<',', '"', '\n', '\r', ';', '\t'>(text)
-                               : HasAnyOf<',', '"', '\n', '\r'>(text));
-  if (quoted) out.push_back('"');
-  if (disarms && IsFormula(text)) out.push_back('\'');
-  if (!quoted) return Append(out, text);
+  static constexpr ByteSet kQuotedToDisarm(",\"\n\r;\t");
+  const size_t start = out.size();
+  const bool is_formula = disarms && IsFormula(text);
+  if (is_formula) out.push_back('\'');
+  if (!text.empty() && text != null_text &&
+      AppendUntilAny(disarms ? kQuotedToDisarm : kQuoted, text, out) == text.size())
+    return;
+  out.resize(start);
+  Append(out, is_formula ? "\"'" : "\"");
   char* to = out.Extend(2 * text.size() + 1);
   for (const char c : text) {
     to[0] = c;
