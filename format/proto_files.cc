@@ -22,6 +22,7 @@
 #include "base/status.h"
 #include "base/text_encoding.h"
 #include "format/layout.h"
+#include "format/quiet_protobuf.h"
 
 namespace pinstripe {
 namespace {
@@ -64,17 +65,51 @@ bool NestsTooDeep(const std::string& text) {
     void AddError(int /*line*/, int /*column*/, const std::string& /*message*/) override {}
 #endif
   } quiet;
-  const auto opens = [](char c) { return c == '{' || c == '<'; };
-  if (std::ranges::count_if(text, opens) <= kMaxNesting) return false;
+  const auto opens = [](char c) { return c == '{' || c == '<' || c == '['; };
+  if (std::ranges::count_if(text, [&](char c) { return opens(c) || c == '.'; }) <= kMaxNesting)
+    return false;
   pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
   pb::io::Tokenizer tokens(&stream, &quiet);
   int depth = 0;
-  while (depth <= kMaxNesting && tokens.Next()) {
+  int dots = 0;  // An option's name, as in (a).b.c, nests too.
+  while (depth <= kMaxNesting && dots <= kMaxNesting && tokens.Next()) {
     const char first = tokens.current().text[0];
     if (opens(first)) ++depth;
-    if (depth > 0 && (first == '}' || first == '>')) --depth;
+    if (depth > 0 && (first == '}' || first == '>' || first == ']')) --depth;
+    if (first == '.') ++dots;
+    if (first == '=' || first == ':' || first == ';' || opens(first)) dots = 0;
   }
-  return depth > kMaxNesting;
+  return depth > kMaxNesting || dots > kMaxNesting;
+}
+
+// Reflection would be shorter, but takes longer to set up than a small query does.
+template <typename Proto>
+bool OptionsNestTooDeep(const Proto& proto) {
+  bool is_deep = std::ranges::any_of(
+      proto.options().uninterpreted_option(), [](const pb::UninterpretedOption& option) {
+        return option.name_size() > kMaxNesting || NestsTooDeep(option.aggregate_value());
+      });
+  const auto visit = [&]<typename... Parts>(const pb::RepeatedPtrField<Parts>&... lists) {
+    is_deep = (is_deep || ... || std::ranges::any_of(lists, OptionsNestTooDeep<Parts>));
+  };
+  if constexpr (std::is_same_v<Proto, pb::FileDescriptorProto>) {
+    visit(proto.message_type(), proto.enum_type(), proto.extension(), proto.service());
+  } else if constexpr (std::is_same_v<Proto, pb::DescriptorProto>) {
+    visit(proto.nested_type(), proto.enum_type(), proto.extension(), proto.field(),
+          proto.oneof_decl(), proto.extension_range());
+  } else if constexpr (std::is_same_v<Proto, pb::EnumDescriptorProto>) {
+    visit(proto.value());
+  } else if constexpr (std::is_same_v<Proto, pb::ServiceDescriptorProto>) {
+    visit(proto.method());
+  }
+  return is_deep;
+}
+
+// libprotobuf ends a line, and so a comment, only at LF.
+void MendLineEnds(std::string& text) {
+  const auto is_lone = [](const char& c) { return c == '\r' && (&c)[1] != '\n'; };
+  if (std::ranges::count_if(text, is_lone) > std::ranges::count(text, '\n'))
+    std::ranges::replace_if(text, is_lone, '\n');
 }
 
 absl::Status CheckSource(const std::string& text) {
@@ -103,6 +138,7 @@ class CheckedSources final : public pb::compiler::DiskSourceTree {
     const void* bytes = nullptr;
     for (int size = 0; file->Next(&bytes, &size);)
       text.append(static_cast<const char*>(bytes), size);
+    MendLineEnds(text);
     errno = dynamic_cast<const pb::io::FileInputStream&>(*file).GetErrno();
     status_.Update(errno != 0 ? SystemError(std::string(name), "read")
                               : At(Std(name), CheckSource(text)));
@@ -145,8 +181,15 @@ void AddWithImports(const pb::FileDescriptor& file, pb::FileDescriptorSet& set) 
   file.CopyTo(set.add_file());
 }
 
+absl::Status CheckOptionNesting(const pb::FileDescriptorProto& file) {
+  if (!OptionsNestTooDeep(file)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("an option nests more than ", kMaxNesting, " deep"));
+}
+
 absl::StatusOr<CompiledProtos> CompileProtos(const std::vector<std::string>& paths,
                                              const std::vector<std::string>& import_dirs) {
+  const QuietProtobuf quiet;
   CheckedSources tree;
   std::vector<fs::path> roots(import_dirs.size());
   std::ranges::transform(import_dirs, roots.begin(), Absolute);

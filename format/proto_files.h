@@ -16,6 +16,9 @@ const google::protobuf::FileDescriptor* WellKnownFile(const std::string& name);
 void AddWithImports(const google::protobuf::FileDescriptor& file,
                     google::protobuf::FileDescriptorSet& set);
 
+// Refuses options, as yet uninterpreted, that libprotobuf would parse until its stack overflows.
+absl::Status CheckOptionNesting(const google::protobuf::FileDescriptorProto& file);
+
 struct CompiledProtos {
   google::protobuf::FileDescriptorSet files;
   // What the given paths are called in `files`.

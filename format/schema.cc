@@ -17,6 +17,7 @@
 #include "format/column.h"
 #include "format/inferred.h"
 #include "format/proto_files.h"
+#include "format/quiet_protobuf.h"
 #include "format/well_known.h"
 #include "pinstripe/printable.h"
 
@@ -71,6 +72,7 @@ class PoolBuilder final : public pb::DescriptorPool::ErrorCollector {
                                         "; make it with protoc --include_imports");
     }
     if (depth > kMaxImportDepth) return absl::InvalidArgumentError(name + " imports itself");
+    PIN_RETURN_IF_ERROR(At(name, CheckOptionNesting(*file)));
     bool imports_lite = false;
     for (const std::string& import : file->dependency()) {
       PIN_RETURN_IF_ERROR(Build(import, depth + 1));
@@ -198,6 +200,7 @@ absl::StatusOr<const pb::Descriptor*> ChooseRoot(const Schema::State& state,
 absl::StatusOr<std::shared_ptr<Schema::State>> Build(const pb::FileDescriptorSet& set,
                                                      const std::vector<std::string>& given_files,
                                                      std::string_view type) {
+  const QuietProtobuf quiet;
   auto state = std::make_shared<Schema::State>();
   PoolBuilder builder(set, *state);
   for (const pb::FileDescriptorProto& file : set.file())
@@ -229,6 +232,7 @@ absl::StatusOr<Schema> Schema::FromProtoFiles(const std::vector<std::string>& pa
 }
 
 absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes, std::string_view type) {
+  const QuietProtobuf quiet;
   pb::Arena arena;
   auto& set =
       *static_cast<pb::FileDescriptorSet*>(pb::FileDescriptorSet::default_instance().New(&arena));
@@ -263,6 +267,7 @@ std::vector<const pb::Descriptor*> Schema::Messages() const { return MessagesOf(
 const Column& Schema::columns() const { return *state_->columns; }
 
 std::string Schema::DescriptorSet() const {
+  const QuietProtobuf quiet;
   pb::FileDescriptorSet set = FilesNeededBy(root());
   // An Any may hold a message of any file that was given.
   bool has_any = false;
@@ -277,6 +282,7 @@ std::string Schema::DescriptorSet() const {
 }
 
 std::string Schema::ProtoText() const {
+  const QuietProtobuf quiet;
   std::string text = absl::StrCat("// Records are ", root().full_name(), ".\n");
   const pb::FileDescriptorSet set = FilesNeededBy(root());
   for (const pb::FileDescriptorProto& file : set.file()) {

@@ -23,7 +23,10 @@ absl::Status RecordPrinter::Print(std::string_view record, Buffer<char>& out) {
 }
 
 absl::Status RecordPrinter::PrintText(std::string_view record, Buffer<char>& out) {
-  if (message_ == nullptr) message_.reset(factory_.GetPrototype(&type_)->New());
+  if (message_ == nullptr) {
+    quiet_.emplace();
+    message_.reset(factory_.GetPrototype(&type_)->New());
+  }
   if (!message_->ParsePartialFromArray(record.data(), static_cast<int>(record.size())) ||
       !text_printer_.PrintToString(*message_, &text_)) {
     return absl::DataLossError("libprotobuf cannot print it");

@@ -5,9 +5,11 @@
 #include <google/protobuf/text_format.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "assembler/json_printer.h"
+#include "format/quiet_protobuf.h"
 #include "pinstripe/framing.h"
 
 namespace pinstripe {
@@ -31,6 +33,7 @@ class RecordPrinter {
   google::protobuf::DynamicMessageFactory factory_;
   std::unique_ptr<google::protobuf::Message> message_;
   google::protobuf::TextFormat::Printer text_printer_;
+  std::optional<QuietProtobuf> quiet_;
   std::string text_;
 };
 

@@ -63,6 +63,48 @@ TEST_F(Schemas, ErrorGivesTheLine) {
               HasSubstr("none.proto: cannot open"));
 }
 
+TEST_F(Schemas, LinesMayEndInCarriageReturns) {
+  EXPECT_EQ(Root("// One.\r// Two.\rmessage A {}\r"), "p.A");
+  EXPECT_THAT(Root("message A {\r  Missing m = 1;\r}\r"), HasSubstr("a.proto:3:3: "));
+  EXPECT_EQ(Root("// As for protoc, a stray\r ends no comment.\nmessage A {}\n"), "p.A");
+}
+
+TEST_F(Schemas, OptionsThatNestTooDeepAreRefused) {
+  std::string braces;
+  std::string path;
+  for (int depth = 0; depth < 100'000; ++depth) {
+    braces += "m{";
+    path += ".m";
+  }
+  const std::string declared =
+      "import 'google/protobuf/descriptor.proto'; message M { M m = 1; reserved 'r'; }"
+      "extend google.protobuf.FieldOptions { M deep = 50000; }";
+  const std::string brackets = "r:" + std::string(100'000, '[');
+  for (const std::string& option : {"={" + brackets + "}", path + "={}"})
+    EXPECT_THAT(Root(declared + "message N { M m = 1 [(deep)" + option + "]; }"),
+                HasSubstr("100 deep"));
+
+  google::protobuf::FileDescriptorSet set;
+  set.ParseFromString(
+      Must(Schema::FromProtoFiles({Write("a.proto", "syntax = 'proto3';" + declared)}))
+          .DescriptorSet());
+  google::protobuf::UninterpretedOption& option = *set.mutable_file()
+                                                       ->rbegin()
+                                                       ->mutable_message_type(0)
+                                                       ->mutable_field(0)
+                                                       ->mutable_options()
+                                                       ->add_uninterpreted_option();
+  option.add_name()->set_name_part("deep");
+  option.mutable_name(0)->set_is_extension(true);
+  const auto load = [&](const std::string& value) {
+    option.set_aggregate_value(value);
+    return Schema::FromDescriptorSet(set.SerializeAsString()).status();
+  };
+  EXPECT_OK(load("m { m {} }"));
+  for (const std::string& value : {braces, brackets})
+    EXPECT_THAT(load(value).ToString(), HasSubstr("a.proto: an option nests more than 100 deep"));
+}
+
 TEST_F(Schemas, ImportsAreFoundAboveTheFileAndInImportFolders) {
   Write("repo/shop/common/money.proto", "syntax = 'proto3'; message Money {}");
   Write("vendor/geo.proto", "syntax = 'proto3'; message Geo {}");

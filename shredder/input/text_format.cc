@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "format/quiet_protobuf.h"
 #include "format/record_frames.h"
 
 namespace pinstripe {
@@ -87,6 +88,7 @@ class Converter final : public TextConverter {
   }
 
   void Convert(const TextRun& run, RecordSink& sink) override {
+    const QuietProtobuf quiet;
     if (run.context == kOneRecord) {
       ConvertRecord(run.text, sink);
       return;

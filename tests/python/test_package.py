@@ -31,6 +31,20 @@ def test_messages_come_back_equal(nested, edge):
     assert "message Nested" in table.proto
 
 
+def test_libprotobuf_logs_nothing(tmp_path, capfd):
+    def schema(text):
+        (tmp_path / "m.proto").write_text(text)
+        return pinstripe.load_type(tmp_path / "m.proto")
+
+    text, path = tmp_path / "in.txtpb", tmp_path / "t.pin"
+    text.write_text(r's: "\xff"')
+    pinstripe.shred(text, path, schema(r'message M { optional string s = 1 [default = "\xfe"]; }'))
+    assert pinstripe.query("SELECT COUNT(*) FROM t", t=path).fetchall() == [(1,)]
+    with pytest.raises(ValueError, match="UTF-8"):
+        pinstripe.shred(text, path, schema('syntax = "proto3"; message M { string s = 1; }'))
+    assert capfd.readouterr().err == ""
+
+
 def test_generated_classes_are_used_where_they_are_imported(tmp_path):
     from google.protobuf.type_pb2 import Enum
 

@@ -8,6 +8,7 @@
 #include "assembler/state_machine.h"
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
+#include "format/quiet_protobuf.h"
 #include "library/inspect/column_summary.h"
 #include "library/inspect/html/sections.h"
 #include "library/inspect/level_walker.h"
@@ -40,6 +41,7 @@ void FindFirstRecords(std::vector<const Stripe*>& path,
 // The beginning of a record in text format, with UTF-8 left readable.
 absl::Status ReportText(const google::protobuf::Descriptor& type, std::string_view record,
                         Report& report) {
+  const QuietProtobuf quiet;
   google::protobuf::DynamicMessageFactory factory;
   const std::unique_ptr<google::protobuf::Message> message(factory.GetPrototype(&type)->New());
   if (!message->ParsePartialFromArray(record.data(), static_cast<int>(record.size())))
