@@ -117,6 +117,11 @@ class AtomicOutput final : public StreamOutput {
     });
   }
 
+  void Redirect(const std::filesystem::path& path) {
+    name_ = path;
+    target_.replace_filename(path.filename());
+  }
+
  private:
   absl::Status Rename() {
     is_committed_ = std::rename(partial_.c_str(), target_.c_str()) == 0;
@@ -189,6 +194,17 @@ bool IsWrittenInPlace(const std::string& path) {
     return true;
   struct stat existing {};
   return stat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode);
+}
+
+void Redirect(Output& output, const std::string& path) {
+  dynamic_cast<AtomicOutput&>(output).Redirect(path);
+}
+
+absl::StatusOr<std::unique_ptr<Output>> CreatePrivateOutput(const std::string& path) {
+  PIN_ASSIGN_OR_RETURN(PartialFile partial, PartialFile::Create(path, 0600, path));
+  std::string name = partial.path;
+  return std::make_unique<AtomicOutput>(std::move(partial), std::move(name), path,
+                                        Output::Sync::kNo);
 }
 
 absl::Status CommitBoth(Output& first, Output& second) {

@@ -54,17 +54,17 @@ OutputFiles::OutputFiles(std::string path, Schema schema, RecordOrder order,
       keeps_partial_files_(rolls_) {}
 
 // Names made of the time sort in the order of writing, and no later run reuses them.
-std::string OutputFiles::NextName() {
-  if (!rolls_) return path_;
+std::string OutputFiles::NameInSeries(const std::string& path) {
   last_named_ = std::max(absl::Now(), last_named_ + absl::Microseconds(1));
-  return absl::StrCat(StemOf(path_),
+  return absl::StrCat(StemOf(path),
                       absl::FormatTime("%Y%m%dT%H%M%E6SZ", last_named_, absl::UTCTimeZone()),
                       kEnding);
 }
 
 absl::Status OutputFiles::Open() {
   if (file_.has_value() || !status_.ok()) return status_;
-  name_ = NextName();
+  name_ = rolls_ ? NameInSeries(path_) : path_;
+  bad_name_ = name_ + kBadEnding;
   is_empty_ = true;
   replaces_ = !IsWrittenInPlace(name_) && access(name_.c_str(), F_OK) == 0;
   PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, Output::Create(name_, Output::Sync::kYes));
@@ -85,10 +85,20 @@ absl::Status OutputFiles::SaveBadRecords(std::string_view bytes) {
   PIN_RETURN_IF_ERROR(Open());
   is_empty_ = false;
   if (bad_file_ == nullptr) {
-    PIN_ASSIGN_OR_RETURN(bad_file_, Output::Create(name_ + kBadEnding, Output::Sync::kYes));
+    PIN_ASSIGN_OR_RETURN(bad_file_, Output::Create(bad_name_, Output::Sync::kYes));
   }
   if (keeps_partial_files_) Keep();
   return status_ = bad_file_->Write(bytes);
+}
+
+void OutputFiles::SpareEarlierFile() {
+  if (!file_.has_value() || !std::exchange(replaces_, false)) return;
+  name_ = NameInSeries(FollowLinks(name_));
+  Redirect(file_->output(), name_);
+  if (bad_file_ == nullptr || IsWrittenInPlace(bad_name_)) return;
+  const std::string name = std::filesystem::path(name_).filename();
+  bad_name_ = FollowLinks(bad_name_).replace_filename(name + kBadEnding);
+  Redirect(*bad_file_, bad_name_);
 }
 
 absl::Status OutputFiles::Finish(bool keep_empty) {
@@ -122,17 +132,16 @@ absl::Status OutputFiles::Abandon(const absl::Status& failure) {
 
 absl::Status OutputFiles::Commit() {
   PIN_RETURN_IF_ERROR(file_->WriteFooter());
-  const std::string bad_name = name_ + kBadEnding;
   if (bad_file_ != nullptr) {
     // The bad records go first, so that whoever sees the file can find them too.
     PIN_RETURN_IF_ERROR(file_->output().Persist());
     PIN_RETURN_IF_ERROR(CommitBoth(*bad_file_, file_->output()));
     bad_file_ = nullptr;
-    finished_.bad_files.push_back(bad_name);
+    finished_.bad_files.push_back(bad_name_);
   } else {
     PIN_RETURN_IF_ERROR(file_->output().Commit());
     // Those of the file that was replaced would pass for this one's.
-    if (skips_bad_ && replaces_ && !IsWrittenInPlace(bad_name)) unlink(bad_name.c_str());
+    if (skips_bad_ && replaces_ && !IsWrittenInPlace(bad_name_)) unlink(bad_name_.c_str());
   }
   kept_path_ = kept_bad_path_ = "";
   finished_.files.push_back(name_);

@@ -42,6 +42,8 @@ class OutputFiles {
   // Finishes the file, if that takes it to the size at which to roll.
   absl::Status Append(const EncodedRowGroup& row_group);
   absl::Status SaveBadRecords(std::string_view bytes);
+  // Gives the open file a name as in a series, so that it replaces nothing.
+  void SpareEarlierFile();
   // Finishes the open file, if there is one. With `keep_empty` false, one that holds nothing stays
   // open. After any failure, the open file is never finished.
   absl::Status Finish(bool keep_empty);
@@ -54,7 +56,7 @@ class OutputFiles {
   void Describe(WriteSummary& summary) const;
 
  private:
-  std::string NextName();
+  std::string NameInSeries(const std::string& path);
   void Keep();
   absl::Status Commit();
 
@@ -69,6 +71,7 @@ class OutputFiles {
   absl::Status status_;
 
   std::string name_;
+  std::string bad_name_;
   std::optional<FileWriter> file_;
   std::unique_ptr<Output> bad_file_;
   std::string kept_path_;

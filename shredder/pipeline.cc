@@ -34,12 +34,13 @@ class Pipeline::Station {
   Buffer<char> wire_;
 };
 
-Pipeline::Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deliver deliver)
+Pipeline::Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deliver deliver,
+                   size_t spare_results)
     : max_workers_(max_workers),
       skip_bad_(skip_bad),
       new_worker_(std::move(new_worker)),
       deliver_(std::move(deliver)),
-      slots_(max_workers + 2) {}
+      slots_(max_workers + spare_results) {}
 
 Pipeline::~Pipeline() { Drain().IgnoreError(); }
 

@@ -42,7 +42,9 @@ class Pipeline {
   // Called for one result at a time, and no more after a failure.
   using Deliver = std::function<absl::Status(BatchResult&)>;
 
-  Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deliver deliver);
+  // Without `spare_results`, a thread rests until its last result is delivered.
+  Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deliver deliver,
+           size_t spare_results = 2);
   ~Pipeline();
 
   // Waits for a free thread, and gives it `batch` in exchange for an empty one. Returns the first

@@ -34,15 +34,21 @@ absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& 
   // An output that cannot be made should not be found out only after a pipe has been used up.
   PIN_RETURN_IF_ERROR(WriteJob::Check(output, options));
   if (!IsWrittenInPlace(output)) PIN_RETURN_IF_ERROR(Output::Create(output).status());
-  PIN_ASSIGN_OR_RETURN(const Inference inference,
-                       InferSchema(inputs, framing.has_value(), options, TotalBytes(inputs)));
-  PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, inference.schema, options));
-  uint64_t total_bytes = 0;
-  for (const SurveyedInput& input : inference.inputs) total_bytes += input.size_bytes;
-  job->Expect(total_bytes);
-  for (const SurveyedInput& input : inference.inputs)
-    PIN_RETURN_IF_ERROR(job->AddInput(input.path, input.Reopen(), Framing::kJson));
-  return job->Close();
+  std::vector<SurveyedInput> surveyed;
+  const auto shred = [&]() -> absl::StatusOr<WriteSummary> {
+    PIN_ASSIGN_OR_RETURN(const Schema schema, InferSchema(inputs, framing.has_value(), output,
+                                                          options, TotalBytes(inputs), surveyed));
+    PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, schema, options));
+    uint64_t total_bytes = 0;
+    for (const SurveyedInput& input : surveyed) total_bytes += input.size_bytes;
+    job->Expect(total_bytes);
+    for (const SurveyedInput& input : surveyed)
+      PIN_RETURN_IF_ERROR(job->AddInput(input.Reopen(), Framing::kJson));
+    return job->Close();
+  };
+  absl::StatusOr<WriteSummary> summary = shred();
+  PIN_RETURN_IF_ERROR(SettleCopies(surveyed, summary.status()));
+  return summary;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "shredder/write_job.h"
 
+#include "base/block_reuse.h"
 #include "base/memory_limit.h"
 #include "base/output.h"
 #include "base/status.h"
@@ -19,6 +20,28 @@ namespace {
 
 // Text takes two or three times the room of its wire bytes.
 constexpr size_t kTextPerRowGroup = 2;
+
+// What a pipeline takes, in row groups, if the data does not compress. Each thread has a batch, its
+// open page, its encoded columns and a result. One more batch is being gathered, and two results
+// wait to be written.
+struct MemoryUse {
+  // An eighth of the limit is left for the sorter and for freed blocks.
+  int ThreadsWithin(const WriteOptions& options) const {
+    const double room = 0.875 * static_cast<double>(MemoryLimitBytes(options.resources));
+    const double threads = (room / options.row_group_bytes - shared) / per_thread;
+    return static_cast<int>(std::clamp<double>(threads, 1, ThreadCount(options.resources.threads)));
+  }
+  // A lone thread is the caller's, and nothing waits for it.
+  uint64_t BytesFor(int threads, const WriteOptions& options) const {
+    return static_cast<uint64_t>((threads * per_thread + (threads > 1 ? shared : 0)) *
+                                 options.row_group_bytes);
+  }
+
+  double per_thread;
+  double shared;
+};
+constexpr MemoryUse kForRecords = {3.5, 3};
+constexpr MemoryUse kForText = {5, 4};
 
 absl::Status TooLarge() {
   return absl::InvalidArgumentError("it is above protobuf's limit of 2 GiB");
@@ -62,16 +85,15 @@ WriteJob::WriteJob(const std::string& path, Schema schema, const RecordOrder& or
   // A file can end only with a row group, so those must be small beside it.
   if (options_.roll_bytes != 0)
     options_.row_group_bytes = std::min<uint64_t>(options_.row_group_bytes, options_.roll_bytes);
-  // A thread's memory: a batch, its open page and its encoded columns, and a share of the batch
-  // that is being gathered.
-  const uint64_t thread_bytes = uint64_t{4} * options_.row_group_bytes;
-  int threads = ThreadCount(options_.resources, thread_bytes);
+  const uint64_t limit = MemoryLimitBytes(options_.resources);
+  // That keeps a sixteenth of the limit.
+  FitKeptBlocksTo(limit / 4);
+  const int threads = kForRecords.ThreadsWithin(options_);
   if (!order.columns.empty()) {
     constexpr uint64_t kLeastSorterBytes = 256 << 10;
-    const uint64_t limit = MemoryLimitBytes(options_.resources);
-    threads = static_cast<int>(std::clamp<uint64_t>(limit / 4 * 3 / thread_bytes, 1, threads));
-    const uint64_t left = limit - std::min(limit / 4 * 3, threads * thread_bytes);
-    sorter_.emplace(order, tables_, options_, threads, std::max(left, kLeastSorterBytes));
+    const uint64_t taken = limit / 16 + kForRecords.BytesFor(threads, options_);
+    const uint64_t left = std::max({limit - std::min(limit, taken), limit / 16, kLeastSorterBytes});
+    sorter_.emplace(order, tables_, options_, threads, left);
     sorting_.emplace(
         threads, options_.skip_bad, [this] { return sorter_->NewWorker(schema_.columns()); },
         [this](BatchResult& result) {
@@ -79,10 +101,18 @@ WriteJob::WriteJob(const std::string& path, Schema schema, const RecordOrder& or
           return Account(result.report);
         });
   }
+  StartShredding(threads);
+}
+
+void WriteJob::StartShredding(int threads) {
+  threads_ = threads;
+  // Near the limit, the process's own memory takes the place of the results that would wait.
+  const bool is_tight =
+      kForRecords.BytesFor(threads, options_) > MemoryLimitBytes(options_.resources) / 4 * 3;
   shredding_.emplace(
       threads, options_.skip_bad,
       [this] { return std::make_unique<RowGroupBuilder>(schema_.columns(), tables_, options_); },
-      [this](BatchResult& result) { return Store(result); });
+      [this](BatchResult& result) { return Store(result); }, is_tight ? 0 : 2);
 }
 
 WriteJob::~WriteJob() {
@@ -157,16 +187,15 @@ absl::Status WriteJob::AddMany(std::span<const std::string_view> records) {
 
 absl::Status WriteJob::AddFile(const std::string& path, std::optional<Framing> framing) {
   const absl::Status spared = CheckSparesInputs(files_.path(), options_, {path});
-  return AddInput(path, spared.ok() ? SequentialInput::Open(path, options_.stop) : spared,
+  if (IsStream(path)) files_.KeepPartialFiles();
+  return AddInput(spared.ok() ? SequentialInput::Open(path, options_.stop) : spared,
                   framing.value_or(FramingOfName(path)));
 }
 
-absl::Status WriteJob::AddInput(const std::string& path,
-                                absl::StatusOr<std::unique_ptr<SequentialInput>> input,
+absl::Status WriteJob::AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
                                 Framing framing) {
   const std::unique_lock lock = Lock();
   PIN_RETURN_IF_ERROR(status_);
-  if (IsStream(path)) files_.KeepPartialFiles();
   const absl::Status status = input.ok() ? Split(*std::move(input), framing) : input.status();
   return status.ok() ? status : Fail(status);
 }
@@ -174,6 +203,10 @@ absl::Status WriteJob::AddInput(const std::string& path,
 absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing framing) {
   const bool is_textual = IsTextual(framing);
   if (is_textual != batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
+  if (is_textual && !sorter_.has_value() && kForText.ThreadsWithin(options_) < threads_) {
+    PIN_RETURN_IF_ERROR(shredding_->Drain());
+    StartShredding(kForText.ThreadsWithin(options_));
+  }
   const uint64_t bytes_before = progress_.done_bytes;
   const auto watch = [&](const SequentialInput& read,
                          std::string_view new_bytes) -> absl::StatusOr<bool> {
@@ -183,9 +216,11 @@ absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing fra
     if (!new_bytes.empty()) NoteArrival();
     return IsDue();
   };
-  const size_t text_bytes = kTextPerRowGroup * options_.row_group_bytes;
+  // The sorter's batches do not become row groups, and it has other uses for the memory.
+  const size_t text_bytes = (sorter_.has_value() ? 1 : kTextPerRowGroup) * options_.row_group_bytes;
   const std::unique_ptr<Splitter> splitter =
-      is_textual ? NewTextSplitter(std::move(input), framing, SyntaxFor(framing), text_bytes, watch)
+      is_textual ? NewTextSplitter(std::move(input), framing, SyntaxFor(framing), schema_,
+                                   text_bytes, watch)
                  : NewFrameSplitter(std::move(input), framing, schema_, options_, watch);
   for (auto reached = Splitter::Reached::kPause; reached != Splitter::Reached::kEnd;) {
     PIN_ASSIGN_OR_RETURN(reached, splitter->Fill(batch_));
@@ -295,9 +330,12 @@ absl::StatusOr<WriteSummary> WriteJob::Close() {
     return Fail(absl::InvalidArgumentError("every record is bad; the first is " +
                                            ledger_.first_faults()[0]));
   }
-  if (summary_.records == 0 && options_.stop != nullptr && *options_.stop && files_.replaces()) {
-    return Fail(absl::CancelledError("interrupted before any record came, so " + files_.path() +
-                                     " stays as it was"));
+  if (options_.stop != nullptr && *options_.stop && files_.replaces()) {
+    if (summary_.records == 0) {
+      return Fail(absl::CancelledError("interrupted before any record came, so " + files_.path() +
+                                       " stays as it was"));
+    }
+    files_.SpareEarlierFile();
   }
   if (const absl::Status status = files_.Finish(/*keep_empty=*/true); !status.ok())
     return Fail(status);

@@ -42,9 +42,7 @@ class WriteJob {
   absl::Status AddChecked(size_t size, absl::FunctionRef<void(char*)> fill);
   absl::Status AddMany(std::span<const std::string_view> records);
   absl::Status AddFile(const std::string& path, std::optional<Framing> framing);
-  // `input` gives the bytes of `path`.
-  absl::Status AddInput(const std::string& path,
-                        absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
+  absl::Status AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
   absl::Status Flush();
   absl::StatusOr<WriteSummary> Close();
 
@@ -53,6 +51,7 @@ class WriteJob {
 
   // Holds off the thread that rolls by age, if there is one.
   std::unique_lock<std::mutex> Lock();
+  void StartShredding(int threads);
   absl::Status Split(std::unique_ptr<SequentialInput> input, Framing framing);
   const TextSyntax& SyntaxFor(Framing framing);
   // Makes room for a record from the caller, and returns its offset in the batch's text.
@@ -91,6 +90,7 @@ class WriteJob {
   WriteSummary summary_;
   std::optional<Sorter> sorter_;
 
+  int threads_ = 1;
   std::optional<Pipeline> shredding_;
   std::optional<Pipeline> sorting_;
   uint64_t abandoned_bytes_ = 0;

@@ -101,7 +101,7 @@ class Trickle final : public SequentialInput {
 
 TEST_F(Framings, GzipMayArriveInAnyPiecesButNotCutOrChanged) {
   const auto inflate = [](const std::string& stored, size_t step) -> absl::StatusOr<std::string> {
-    const auto input = Decompressed(std::make_unique<Trickle>(stored, step));
+    const auto input = Decompressed(std::make_unique<Trickle>(stored, step), Framing::kDelimited);
     std::string all;
     for (std::string piece(step, 0); !input->ended();) {
       const absl::StatusOr<size_t> count = input->Read(piece);
@@ -151,6 +151,36 @@ TEST_F(Framings, DecompressesGrpcMessages) {
   EXPECT_EQ(ReadFile(Path("t.pin.bad")), bad);
 }
 
+TEST_F(Framings, DecompressesTheRecordsOfTheOpenTelemetryCollector) {
+  const auto compressed = [&](const Records& records) {
+    Records frames;
+    for (const std::string& record : records)
+      frames.push_back(record.empty() ? "" : Output("zstd <" + Write("one", record)));
+    return InFraming("be32", frames);
+  };
+  Records records = Numbered(4);
+  records[1] = "";
+  records[2] = FromText<Nested>("strs: '" + std::string(600'000, 'x') + "'");
+  const std::string stream = compressed(records);
+  Write("in", stream);
+  EXPECT_TRUE(Shredded("in --from be32") == records);
+  ExpectFailure(shred + "in", "fits --from be32");
+  for (const size_t step : {1, 5}) {
+    const auto input = Decompressed(std::make_unique<Trickle>(stream, step), Framing::kBe32);
+    std::string all;
+    for (std::string piece(1 << 16, 0); !input->ended();)
+      all += piece.substr(0, Must(input->Read(piece)));
+    EXPECT_TRUE(all == InFraming("be32", records));
+  }
+  Write("in", stream.substr(0, stream.size() - 1));
+  ExpectFailure(shred + "in --from be32", "cut short");
+  Write("in", stream + InFraming("be32", {records[0]}));
+  ExpectFailure(shred + "in --from be32", "a record does not decompress");
+
+  Write("in", compressed({R"({"a":1})", R"({"a":2})"}));
+  EXPECT_EQ(Output("pinstripe shred in -o t.pin; pinstripe cat t.pin"), "{\"a\":1}\n{\"a\":2}\n");
+}
+
 TEST_F(Framings, VerifiesBothChecksumsOfTfRecord) {
   const Records records = Numbered(3);
   const size_t second = InFraming("tfrecord", {records[0]}).size();
@@ -182,6 +212,19 @@ TEST_F(Framings, NamesTheFramingThatFits) {
     }
   }
   EXPECT_THAT(Names(), Not(testing::Contains("t.pin")));
+}
+
+TEST_F(Framings, NamesTheFramingOfInputThatIsReadAsTextOrCutShort) {
+  Output(shred + Write("in", Delimited(Numbered(20))));
+  for (const std::string real : {"be32", "json", "text"}) {
+    Output("pinstripe cat t.pin -o in --to " + real);
+    for (const std::string claimed : {"json", "text", "textproto"}) {
+      if (claimed != real) ExpectFailure(shred + "in --from " + claimed, "fits --from " + real);
+    }
+  }
+  ExpectFailure("pinstripe cat t.pin --to le32 | head -c -3 >in; " + shred + "in", "--from le32");
+  Write("in", "12:00:00 started\n");
+  EXPECT_THAT(Shell(shred + "in --from json").err, Not(HasSubstr("fits")));
 }
 
 TEST_F(Framings, NamesTheTypeThatFitsButTakesAnOldSchema) {

@@ -1,4 +1,5 @@
 // Sorting and clustering as records are written.
+#include <absl/base/config.h>
 #include <absl/strings/str_cat.h>
 #include <google/protobuf/dynamic_message.h>
 
@@ -130,6 +131,22 @@ TEST_F(Order, SortsEdgeValuesAsSqlDoes) {
                            "elapsed { seconds: -1 }", "stamp { seconds: 253402300799 }"})
     times.push_back(FromText<edge3::Known>(time));
   ExpectStablySorted(*this, edge3::Known(), times, {.sort_by = {"stamp", "elapsed"}});
+}
+
+TEST_F(Order, StaysWithinTheMemoryLimit) {
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
+  GTEST_SKIP() << "the sanitizer's own memory would count";
+#endif
+  // Random bytes do not compress, so the row groups in flight are as large as they can be.
+  Output(R"(head -c 100M /dev/urandom | base64 -w 600 | sed 's/.*/{"a":"&","b":1}/' >in.jsonl)");
+  for (const std::string flags : {"", "--cluster-by a,b"}) {
+    const std::string peak_kib = Output(
+        "python3 -c 'import os, sys; print(os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], "
+        "sys.argv[1:]), 0)[2].ru_maxrss)' "
+        "pinstripe shred in.jsonl -o t.pin --threads 8 --memory-limit 200MB " +
+        flags + "; rm t.pin");
+    EXPECT_LT(std::stol(peak_kib) * 1024, 200'000'000) << flags;
+  }
 }
 
 TEST_F(Order, MergesInSeveralPassesWhenMemoryIsTiny) {

@@ -102,6 +102,40 @@ TEST_F(Rolling, AnInterruptBeforeAnyRecordReplacesNothing) {
   EXPECT_EQ(Output("compgen -G '*.partial' || true"), "");
 }
 
+TEST_F(Rolling, AnInterruptKeepsBothTheEarlierFileAndTheRecords) {
+  const std::string bad = Delimited({"\x1a\x03\x1a\x01\xff"});
+  Write("in", Delimited(records) + bad);
+  Write("t.pin", "earlier");
+  Write("t.pin.bad", "its bad records");
+  ExpectFailure(OnPipe("--skip-bad") + "await 1 '*.partial'; cat in >&3; kill $!; wait $!",
+                "t.pin stays as it was, and t-2", 143);
+  EXPECT_TRUE(Series() == std::vector<Records>{records});
+  EXPECT_EQ(Output("cat t.pin t.pin.bad t-*.pin.bad"), "earlierits bad records" + bad);
+
+  ExpectFailure(R"(rm t-*; pinstripe shred pipe -o t.pin & exec 3>pipe; printf '{"a":1}\n{"a"' >&3
+                   kill $!; wait $!)",
+                "t.pin stays as it was", 143);
+  EXPECT_EQ(Output("cat t.pin; pinstripe cat t-*.pin; compgen -G '*.partial' || true"),
+            "earlier{\"a\":1}\n");
+}
+
+TEST_F(Rolling, AFailureWithoutASchemaKeepsWhatThePipesGave) {
+  const std::string lines = "{\"a\":1}\n{\"a\":}\n{\"a\":3}\n";
+  Write("in", lines);
+  ExpectFailure("cat in | pinstripe shred - -o t.pin", "is kept in t.pin.input1.partial");
+  ExpectFailure("pinstripe shred <(echo {}) <(cat in) -o t.pin --sort-by b",
+                "is kept in t.pin.input2.partial");
+  ExpectFailure("cat in | TMPDIR=. pinstripe shred - -o - >/dev/null", "is kept in ./pinstripe-");
+  EXPECT_EQ(Output("cat t.pin.input{1,1.2,2}.partial pinstripe-*; stat -c %a pinstripe-*"),
+            lines + "{}\n" + lines + lines + "600\n");
+  EXPECT_EQ(Output("pinstripe shred t.pin.input1.partial -o t.pin --skip-bad; pinstripe cat t.pin"),
+            "{\"a\":1}\n{\"a\":3}\n");
+
+  Output("rm t.pin* pinstripe-*; cat in | pinstripe shred - -o t.pin --skip-bad");
+  ExpectFailure("echo words | pinstripe shred - -o t.pin", "needs a schema", 2);
+  EXPECT_THAT(Names(), testing::ElementsAre("edge3.proto", "in", "t.pin", "t.pin.bad"));
+}
+
 TEST_F(Rolling, ShowsProgressOnlyOnATerminal) {
   Write("in", Delimited(records));
   Write("slow.sh", "mkdir $1; cp edge3.proto $1; cd $1; (cat ../in; sleep 0.8) | " + shred + "-");

@@ -10,11 +10,13 @@
 namespace pinstripe::tools {
 namespace {
 
-void PrintSummary(const WriteSummary& summary, const WriteOptions& options) {
+void PrintSummary(const WriteSummary& summary, const std::string& output,
+                  const WriteOptions& options) {
+  const bool rolls = options.roll_bytes != 0 || options.roll_age_ms != 0;
   absl::FPrintF(stderr, "%d record%s (%d normalised first), %d bytes as protobuf, %d bytes written",
                 summary.records, summary.records == 1 ? "" : "s", summary.normalised_records,
                 summary.record_bytes, summary.file_bytes);
-  if (options.roll_bytes != 0 || options.roll_age_ms != 0)
+  if (rolls)
     absl::FPrintF(stderr, " in %d file%s", summary.files.size(),
                   summary.files.size() == 1 ? "" : "s");
   std::fputs("\n", stderr);
@@ -34,7 +36,11 @@ void PrintSummary(const WriteSummary& summary, const WriteOptions& options) {
                               "schema and --type"));
   }
   if (options.stop != nullptr && *options.stop) {
-    std::string notice = "interrupted; the output holds the records that had arrived";
+    const bool is_spared = !rolls && summary.files[0] != output;
+    std::string notice = absl::StrCat(
+        "interrupted; ",
+        is_spared ? absl::StrCat(output, " stays as it was, and ", summary.files[0]) : "the output",
+        " holds the records that had arrived");
     if (summary.abandoned_bytes > 0)
       absl::StrAppend(&notice, ", but not ", summary.abandoned_bytes,
                       " bytes of an incomplete one");
@@ -93,7 +99,7 @@ absl::Status WriteFlags::Run(Write write) const {
   watched.on_progress = [&](const Progress& progress) { line.Show(progress); };
   const absl::StatusOr<WriteSummary> summary = write(schema, watched);
   line.End();
-  if (summary.ok()) PrintSummary(*summary, options);
+  if (summary.ok()) PrintSummary(*summary, output, options);
   return summary.status();
 }
 

@@ -73,7 +73,8 @@ class Writer {
   // group. A writer that sorts or clusters cannot: that is FailedPrecondition, and it stays usable.
   absl::Status Flush();
 
-  // Finishes the file, syncs it and gives it its name.
+  // Finishes the file, syncs it and gives it its name. If WriteOptions::stop is set, it replaces
+  // nothing: where there is an earlier file, it is named as in a series. The summary has the name.
   absl::StatusOr<WriteSummary> Close();
 
  private:
@@ -83,7 +84,8 @@ class Writer {
 };
 
 // Writes the records of all of `inputs` to `output`, as WriteFrom does. Without a schema they have
-// to be JSON, and are read twice, first to infer one; a pipe is kept in a temporary file meanwhile.
+// to be JSON, and are read twice, first to infer one; a pipe is copied beside `output` meanwhile,
+// and after a failure the copy stays.
 absl::StatusOr<WriteSummary> ShredFiles(const std::vector<std::string>& inputs,
                                         std::optional<Framing> framing, const std::string& output,
                                         const std::optional<Schema>& schema,

@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/crc32c.h"
 #include "base/status.h"
+#include "format/layout.h"
 
 namespace pinstripe {
 
@@ -33,6 +34,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
+constexpr size_t kLengthBytes = 4;
 constexpr std::string_view kSnappyMagic = "\xff\x06\0\0sNaPpY"sv;
 
 // Takes zlib's wrapper too. ISA-L inflates three times as fast as zlib itself.
@@ -108,18 +111,18 @@ class Zstd final : public Decompressor {
   bool drained_ = true;
 };
 
-// A chunk is a byte of type, three of size, and a body. That of a data chunk is a checksum and up
-// to 64 KiB of data. The Snappy library knows only the compressed blocks within.
-class FramedSnappy final : public Decompressor {
+// For input in chunks that start with four bytes which tell their size, and are decoded whole.
+class Chunked : public Decompressor {
  public:
-  const char* name() const override { return "Snappy"; }
-  const char* Step(std::string_view& in, std::span<char>& out) override {
+  const char* Step(std::string_view& in, std::span<char>& out) final {
     const char* fault = nullptr;
-    if (unread_.empty() && in.size() >= kHeaderBytes) {
-      const size_t size = Load<uint32_t>(in.data()) >> 8;
-      if (in.size() - kHeaderBytes >= size) {
-        fault = Decode(in[0], in.substr(kHeaderBytes, size));
-        in.remove_prefix(kHeaderBytes + size);
+    if (unread_.empty() && in.size() >= kLengthBytes) {
+      const auto header = Load<uint32_t>(in.data());
+      if (const size_t size = SizeOf(header); in.size() - kLengthBytes >= size) {
+        data_.clear();
+        fault = Decode(header, in.substr(kLengthBytes, size));
+        unread_ = data_.view();
+        in.remove_prefix(kLengthBytes + size);
       }
     }
     const size_t count = unread_.copy(out.data(), out.size());
@@ -129,13 +132,56 @@ class FramedSnappy final : public Decompressor {
     return fault;
   }
 
+ protected:
+  virtual size_t SizeOf(uint32_t header) const = 0;
+  // Fills `data_`. Returns null, or what is wrong.
+  virtual const char* Decode(uint32_t header, std::string_view body) = 0;
+
+  Buffer<char> data_;
+
  private:
-  static constexpr size_t kHeaderBytes = 4;
+  std::string_view unread_;
+};
+
+// Gives the records as JSON lines or in be32.
+class ZstdRecords final : public Chunked {
+ public:
+  explicit ZstdRecords(Framing framing) : is_json_(framing == Framing::kJson) {}
+
+  const char* name() const override { return "zstd"; }
+
+ private:
+  size_t SizeOf(uint32_t header) const override { return __builtin_bswap32(header); }
+  const char* Decode(uint32_t /*header*/, std::string_view body) override {
+    data_.resize(is_json_ ? 0 : kLengthBytes);
+    if (!body.empty() && !inflater_.Inflate(body, kMaxRecordBytes, data_).ok())
+      return "a record does not decompress";
+    if (is_json_) {
+      data_.push_back('\n');
+    } else {
+      Store(__builtin_bswap32(data_.size() - kLengthBytes), data_.data());
+    }
+    return nullptr;
+  }
+
+  bool is_json_;
+  MessageInflater inflater_;
+};
+
+// A chunk is a byte of type, three of size, and a body. That of a data chunk is a checksum and up
+// to 64 KiB of data. The Snappy library knows only the compressed blocks within.
+class FramedSnappy final : public Chunked {
+ public:
+  const char* name() const override { return "Snappy"; }
+
+ private:
   static constexpr size_t kChecksumBytes = 4;
   static constexpr size_t kMaxDataBytes = 64 << 10;
   enum ChunkType : uint8_t { kCompressed = 0, kPlain = 1, kFirstSkippable = 0x80 };
 
-  const char* Decode(uint8_t type, std::string_view body) {
+  size_t SizeOf(uint32_t header) const override { return header >> 8; }
+  const char* Decode(uint32_t header, std::string_view body) override {
+    const auto type = static_cast<uint8_t>(header);
     if (type >= kFirstSkippable) return nullptr;
     if (type > kPlain || body.size() < kChecksumBytes) return "a chunk is of no known kind";
     const std::string_view stored = body.substr(kChecksumBytes);
@@ -149,12 +195,8 @@ class FramedSnappy final : public Decompressor {
     }
     if (MaskedCrc32c(data_.view()) != Load<uint32_t>(body.data()))
       return "a chunk fails its checksum";
-    unread_ = data_.view();
     return nullptr;
   }
-
-  Buffer<char> data_;
-  std::string_view unread_;
 };
 
 struct Kind {
@@ -169,7 +211,7 @@ std::unique_ptr<Decompressor> Make() {
 }
 
 constexpr Kind kKinds[] = {{"\x1f\x8b\x08", "gzip", Make<Gzip>},
-                           {"\x28\xb5\x2f\xfd", "zstd", Make<Zstd>},
+                           {kZstdMagic, "zstd", Make<Zstd>},
                            // The skippable frame with which pzstd starts.
                            {"\x50\x2a\x4d\x18\x04\0\0\0"sv, "zstd", Make<Zstd>},
                            {kSnappyMagic, "Snappy", Make<FramedSnappy>}};
@@ -192,8 +234,8 @@ const char* Run(Decompressor& decompressor, std::string_view& in, std::span<char
 
 class DecompressedInput final : public SequentialInput {
  public:
-  explicit DecompressedInput(std::unique_ptr<SequentialInput> stored)
-      : stored_(std::move(stored)) {}
+  DecompressedInput(std::unique_ptr<SequentialInput> stored, Framing framing)
+      : stored_(std::move(stored)), framing_(framing) {}
 
   const std::string& name() const override { return stored_->name(); }
   uint64_t position() const override { return stored_->position(); }
@@ -209,10 +251,13 @@ class DecompressedInput final : public SequentialInput {
   absl::StatusOr<size_t> Read(std::span<char> into) override {
     if (!is_known_) {
       PIN_RETURN_IF_ERROR(ReadStored(kSnappyMagic.size()));
-      const auto may_yet_match = [&](const Kind& kind) { return kind.magic.starts_with(unread_); };
-      if (!stored_->ended() && std::ranges::any_of(kKinds, may_yet_match)) return 0;
+      if (!stored_->ended() && MayYetMatch()) return 0;
       is_known_ = true;
-      if (const Kind* kind = KindOf(unread_)) decompressor_ = kind->make();
+      if (const Kind* kind = KindOf(unread_)) {
+        decompressor_ = kind->make();
+      } else if (takes_zstd_records() && HasZstdRecords(unread_)) {
+        decompressor_ = std::make_unique<ZstdRecords>(framing_);
+      }
     }
     if (decompressor_ != nullptr) return Decompress(into);
     if (unread_.empty()) return stored_->Read(into);
@@ -222,6 +267,19 @@ class DecompressedInput final : public SequentialInput {
   }
 
  private:
+  bool takes_zstd_records() const {
+    return framing_ == Framing::kBe32 || framing_ == Framing::kJson;
+  }
+
+  bool MayYetMatch() const {
+    // A short line of JSON should not wait for the next. A length seldom has its highest byte set.
+    if (takes_zstd_records() && unread_.starts_with('\0') &&
+        kZstdMagic.starts_with(unread_.substr(std::min(kLengthBytes, unread_.size()))))
+      return true;
+    return std::ranges::any_of(kKinds,
+                               [&](const Kind& kind) { return kind.magic.starts_with(unread_); });
+  }
+
   absl::Status ReadStored(size_t max_bytes) {
     const size_t kept = unread_.size();
     if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
@@ -252,6 +310,7 @@ class DecompressedInput final : public SequentialInput {
   }
 
   std::unique_ptr<SequentialInput> stored_;
+  Framing framing_;
   std::unique_ptr<Decompressor> decompressor_;
   Buffer<char> buffer_;
   std::string_view unread_;
@@ -261,8 +320,13 @@ class DecompressedInput final : public SequentialInput {
 
 }  // namespace
 
-std::unique_ptr<SequentialInput> Decompressed(std::unique_ptr<SequentialInput> input) {
-  return std::make_unique<DecompressedInput>(std::move(input));
+std::unique_ptr<SequentialInput> Decompressed(std::unique_ptr<SequentialInput> input,
+                                              Framing framing) {
+  return std::make_unique<DecompressedInput>(std::move(input), framing);
+}
+
+bool HasZstdRecords(std::string_view start) {
+  return start.size() > kLengthBytes && start.substr(kLengthBytes).starts_with(kZstdMagic);
 }
 
 MessageInflater::MessageInflater() = default;

@@ -8,12 +8,18 @@
 
 #include "base/buffer.h"
 #include "base/input.h"
+#include "pinstripe/framing.h"
 
 namespace pinstripe {
 
 // Gives the input's bytes, decompressed if they are compressed. Streams of one kind may follow each
 // other. Damage is DataLoss; a stream that ends early is OutOfRange, after all that it holds.
-std::unique_ptr<SequentialInput> Decompressed(std::unique_ptr<SequentialInput> input);
+std::unique_ptr<SequentialInput> Decompressed(std::unique_ptr<SequentialInput> input,
+                                              Framing framing);
+
+// Whether it starts as the OpenTelemetry Collector's compressed files do, where each record is four
+// bytes of big-endian length and a zstd frame. Decompressed undoes that for be32 and JSON.
+bool HasZstdRecords(std::string_view start);
 
 class Decompressor;
 

@@ -177,8 +177,10 @@ Alternative OtherFraming(const Sample& sample, Framing given, const pb::Descript
   Alternative best;
   for (const auto& [name, framing] : kFramings) {
     if (IsTextual(framing) || framing == given) continue;
-    const Fit fit = FitOf(Framed(sample, framing), type, /*is_candidate=*/true);
-    if (!IsGood(fit) || fit.known_fields <= best.known_fields) continue;
+    const Fit fit = FitOf(Framed(sample, framing), type, /*is_candidate=*/false);
+    // The input may be cut short or have a bad record too.
+    const bool fits = IsGood(fit) || (!fit.is_poor() && fit.known_fields >= kTellingFields);
+    if (!fits || fit.known_fields <= best.known_fields) continue;
     best = {FromFlag(framing), fit.known_fields,
             framing != Framing::kDelimited && framing != Framing::kSingle};
   }
@@ -212,11 +214,16 @@ Alternative OtherType(const Sample& sample, Framing given, const Schema& schema)
   return best;
 }
 
+constexpr char kLooksLikeJson[] = "the input looks like JSON; it fits --from json";
+constexpr char kLooksLikeText[] = "the input looks like text format; it fits --from text";
+
 // What the sample is, if it is no wire bytes at all.
 std::string OtherKindOfFile(std::string_view start) {
   using namespace std::string_view_literals;
   if (start.starts_with(kFileMagic))
     return "the input is a .pin file already; merge rewrites those";
+  if (HasZstdRecords(start))
+    return "each record is compressed with zstd; that fits --from be32, or --from json for JSON";
   if (start.starts_with("PAR1")) return "the input looks like Parquet";
   for (const auto& [magic, program] :
        {std::pair("\xfd"
@@ -233,9 +240,8 @@ std::string OtherKindOfFile(std::string_view start) {
   const auto is_control = [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); };
   if (std::ranges::any_of(start, is_control) || start.find(':') == std::string_view::npos)
     return "";
-  const char first = absl::StripLeadingAsciiWhitespace(Absl(start)).front();
-  return first == '{' || first == '[' ? "the input looks like JSON; it fits --from json"
-                                      : "the input looks like text format; it fits --from text";
+  // Text format may start with an extension's name, in brackets.
+  return start[start.find_first_not_of("[ \t\r\n")] == '{' ? kLooksLikeJson : kLooksLikeText;
 }
 
 std::string Symptom(const Fit& fit, Framing framing, const pb::Descriptor& type) {
@@ -251,6 +257,26 @@ std::string Symptom(const Fit& fit, Framing framing, const pb::Descriptor& type)
 }
 
 }  // namespace
+
+std::string HintForText(const Sample& sample, Framing framing, const Schema& schema) {
+  // Text tells what it is sooner than records do.
+  constexpr size_t kTellingBytes = 1 << 10;
+  const std::string_view start = sample.bytes.substr(0, kTellingBytes);
+  std::string hint = OtherKindOfFile(start);
+  if (hint.empty()) {
+    const Alternative other = OtherFraming(sample, framing, schema.root());
+    return other.flags.empty() ? "" : "the input fits " + other.flags;
+  }
+  if (hint != kLooksLikeText)
+    return hint == kLooksLikeJson && framing == Framing::kJson ? "" : hint;
+  // Lines of a plain log have colons too.
+  const std::string field(start.substr(0, start.find_first_of(": {")));
+  if (framing == Framing::kText || schema.root().FindFieldByName(field) == nullptr) return "";
+  if (framing == Framing::kJson) return hint;
+  const size_t second_line = sample.bytes.find('\n') + 1;
+  const bool recurs = second_line > 0 && sample.bytes.substr(second_line).starts_with(field);
+  return recurs ? "if each line is a record, the input fits --from text" : "";
+}
 
 Verdict JudgeFit(const Sample& sample, Framing framing, const Schema& schema, bool skip_bad) {
   const Fit fit = FitOf(Framed(sample, framing), schema.root(), /*is_candidate=*/false);

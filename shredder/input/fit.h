@@ -28,4 +28,7 @@ struct Verdict {
 
 Verdict JudgeFit(const Sample& sample, Framing framing, const Schema& schema, bool skip_bad);
 
+// What an input that is read as text seems to be instead, if anything.
+std::string HintForText(const Sample& sample, Framing framing, const Schema& schema);
+
 }  // namespace pinstripe

@@ -1,10 +1,12 @@
 #include "shredder/input/inference.h"
 
 #include <absl/strings/cord.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <mutex>
 
+#include "base/output.h"
 #include "base/status.h"
 #include "base/threads.h"
 #include "pinstripe/writer.h"
@@ -20,6 +22,18 @@ constexpr char kNeedsSchemaPayload[] = "pinstripe/needs-schema";
 // White space, byte order marks, and the zeros of UTF-16, which the splitter refuses by name.
 constexpr std::string_view kBeforeJson(" \t\r\n\xef\xbb\xbf\xff\xfe\0", 10);
 
+// `number` counts the inputs from 1.
+std::string NameOfCopy(const std::string& output, size_t number) {
+  if (!IsWrittenInPlace(output)) return absl::StrCat(output, ".input", number);
+  std::error_code ignored;
+  return std::filesystem::temp_directory_path(ignored) /
+         absl::StrCat("pinstripe-", getpid(), "-", gettid(), ".input", number);
+}
+
+void DropCopy(const SurveyedInput& input) {
+  if (!input.copy_path.empty()) unlink(input.copy_path.c_str());
+}
+
 // Notes in `surveyed` what it reads.
 class FirstReading final : public SequentialInput {
  public:
@@ -33,8 +47,10 @@ class FirstReading final : public SequentialInput {
     absl::StatusOr<size_t> count = input_->Read(into);
     surveyed_.size_bytes = position();
     surveyed_.was_stopped = absl::IsCancelled(count.status());
-    if (count.ok() && surveyed_.copy != nullptr)
-      PIN_RETURN_IF_ERROR(surveyed_.copy->Append({into.data(), *count}).status());
+    if (count.value_or(0) > 0 && surveyed_.copy != nullptr) {
+      if (surveyed_.copy_path.empty()) surveyed_.copy_path = surveyed_.copy->Keep();
+      PIN_RETURN_IF_ERROR(surveyed_.copy->Write({into.data(), *count}));
+    }
     return count;
   }
 
@@ -45,7 +61,7 @@ class FirstReading final : public SequentialInput {
 
 class SecondReading final : public SequentialInput {
  public:
-  // `file` is null if the input was copied.
+  // `file` is null if the input is empty.
   SecondReading(std::unique_ptr<SequentialInput> file, const SurveyedInput& surveyed)
       : file_(std::move(file)), surveyed_(surveyed) {}
 
@@ -57,8 +73,6 @@ class SecondReading final : public SequentialInput {
     if (count == 0) {
       if (surveyed_.was_stopped) return absl::CancelledError("stopped");
       ended_ = true;
-    } else if (file_ == nullptr) {
-      PIN_RETURN_IF_ERROR(surveyed_.copy->Read(position_, count, into.data()));
     } else {
       PIN_ASSIGN_OR_RETURN(count, file_->Read(into.first(count)));
       if (file_->ended()) return absl::AbortedError(name() + " shrank while it was being read");
@@ -85,16 +99,21 @@ class CuttingSyntax final : public TextSyntax {
 // just read, while that is in its cache.
 class RunSource {
  public:
-  RunSource(const std::vector<std::string>& paths, bool is_json, const WriteOptions& options,
-            uint64_t total_bytes)
-      : paths_(paths), is_json_(is_json), options_(options), total_bytes_(total_bytes) {
+  RunSource(const std::vector<std::string>& paths, bool is_json, const std::string& output,
+            const WriteOptions& options, uint64_t total_bytes, std::vector<SurveyedInput>& inputs)
+      : paths_(paths),
+        is_json_(is_json),
+        output_(output),
+        options_(options),
+        total_bytes_(total_bytes),
+        inputs_(inputs) {
     inputs.reserve(paths.size());
   }
 
   // Gives the run's number, or nothing at the end or after a failure.
   std::optional<uint64_t> Next(Batch& batch) {
     const std::lock_guard lock(mutex_);
-    if (splitter_ == nullptr && inputs.size() == paths_.size()) return std::nullopt;
+    if (splitter_ == nullptr && inputs_.size() == paths_.size()) return std::nullopt;
     if (status.ok()) status = CatchingOutOfMemory([&] { return Fill(batch); });
     return status.ok() ? std::optional(runs_++) : std::nullopt;
   }
@@ -104,7 +123,6 @@ class RunSource {
     status.Update(failure);
   }
 
-  std::vector<SurveyedInput> inputs;
   absl::Status status;
 
  private:
@@ -114,18 +132,18 @@ class RunSource {
     PIN_ASSIGN_OR_RETURN(const Splitter::Reached reached, splitter_->Fill(batch));
     if (reached != Splitter::Reached::kEnd) return absl::OkStatus();
     splitter_ = nullptr;
-    done_bytes_ += inputs.back().size_bytes;
+    done_bytes_ += inputs_.back().size_bytes;
     return absl::OkStatus();
   }
 
   absl::Status OpenNext() {
     constexpr size_t kRunBytes = 1 << 20;
-    const std::string& path = paths_[inputs.size()];
+    const std::string& path = paths_[inputs_.size()];
     PIN_ASSIGN_OR_RETURN(auto input, SequentialInput::Open(path, options_.stop));
-    SurveyedInput& surveyed = inputs.emplace_back(SurveyedInput{path, input->name()});
+    SurveyedInput& surveyed = inputs_.emplace_back(SurveyedInput{path, input->name()});
     std::error_code ignored;
     if (path == "-" || path == "/dev/stdin" || !std::filesystem::is_regular_file(path, ignored)) {
-      PIN_ASSIGN_OR_RETURN(surveyed.copy, TemporaryFile::Create());
+      PIN_ASSIGN_OR_RETURN(surveyed.copy, CreatePrivateOutput(NameOfCopy(output_, inputs_.size())));
     }
     const auto watch = [this, is_known = is_json_ || FramingOfName(path) == Framing::kJson](
                            const SequentialInput& read,
@@ -133,8 +151,12 @@ class RunSource {
       const size_t first =
           is_known ? std::string_view::npos : new_bytes.find_first_not_of(kBeforeJson);
       if (first != std::string_view::npos) {
-        if (const char c = new_bytes[first]; c != '{' && c != '[')
+        if (const char c = new_bytes[first]; c != '{' && c != '[') {
+          // Wrong usage leaves no file behind.
+          DropCopy(inputs_.back());
+          inputs_.back().copy_path = "";
           return SchemaIsNeeded(read.name() + " is not JSON, so it needs a schema");
+        }
         is_known = true;
       }
       PIN_RETURN_IF_ERROR(ReportProgress(
@@ -142,14 +164,16 @@ class RunSource {
       return false;
     };
     splitter_ = NewTextSplitter(std::make_unique<FirstReading>(std::move(input), surveyed),
-                                Framing::kJson, syntax_, kRunBytes, watch);
+                                Framing::kJson, syntax_, std::nullopt, kRunBytes, watch);
     return absl::OkStatus();
   }
 
   const std::vector<std::string>& paths_;
   bool is_json_;
+  const std::string& output_;
   const WriteOptions& options_;
   uint64_t total_bytes_;
+  std::vector<SurveyedInput>& inputs_;
   CuttingSyntax syntax_;
   std::mutex mutex_;
   std::unique_ptr<Splitter> splitter_;
@@ -172,16 +196,17 @@ bool NeedsSchema(const absl::Status& status) {
 
 absl::StatusOr<std::unique_ptr<SequentialInput>> SurveyedInput::Reopen() const {
   std::unique_ptr<SequentialInput> file;
-  if (copy == nullptr) {
-    PIN_ASSIGN_OR_RETURN(file, SequentialInput::Open(path));
+  if (size_bytes > 0) {
+    PIN_ASSIGN_OR_RETURN(file, SequentialInput::Open(copy != nullptr ? copy_path : path));
   }
   return std::make_unique<SecondReading>(std::move(file), *this);
 }
 
-absl::StatusOr<Inference> InferSchema(const std::vector<std::string>& paths, bool is_json,
-                                      const WriteOptions& options, uint64_t total_bytes) {
+absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool is_json,
+                                   const std::string& output, const WriteOptions& options,
+                                   uint64_t total_bytes, std::vector<SurveyedInput>& inputs) {
   constexpr uint64_t kThreadBytes = 16 << 20;
-  RunSource source(paths, is_json, options, total_bytes);
+  RunSource source(paths, is_json, output, options, total_bytes, inputs);
   std::vector<JsonSurvey> surveys(ThreadCount(options.resources, kThreadBytes));
   RunOnThreads(static_cast<int>(surveys.size()), [&](int worker) {
     source.Fail(CatchingOutOfMemory([&] {
@@ -199,8 +224,20 @@ absl::StatusOr<Inference> InferSchema(const std::vector<std::string>& paths, boo
   });
   PIN_RETURN_IF_ERROR(source.status);
   for (size_t i = 1; i < surveys.size(); ++i) surveys[0].Merge(std::move(surveys[i]));
-  PIN_ASSIGN_OR_RETURN(Schema schema, std::move(surveys[0]).Finish());
-  return Inference{std::move(schema), std::move(source.inputs)};
+  return std::move(surveys[0]).Finish();
+}
+
+absl::Status SettleCopies(const std::vector<SurveyedInput>& inputs, const absl::Status& outcome) {
+  std::string message(outcome.message());
+  for (const SurveyedInput& input : inputs) {
+    if (outcome.ok()) DropCopy(input);
+    if (input.copy_path.empty()) continue;
+    absl::StrAppend(&message, "\nWhat was read of ", input.name, " is kept in ", input.copy_path,
+                    "; shred that next time, or delete it.");
+  }
+  absl::Status status(outcome.code(), message);
+  if (NeedsSchema(outcome)) status.SetPayload(kNeedsSchemaPayload, absl::Cord());
+  return status;
 }
 
 }  // namespace pinstripe

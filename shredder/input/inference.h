@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/input.h"
-#include "base/temporary_file.h"
 #include "pinstripe/options.h"
+#include "pinstripe/output.h"
 #include "pinstripe/schema.h"
 
 namespace pinstripe {
@@ -25,18 +25,19 @@ struct SurveyedInput {
   std::string path;
   std::string name;
   uint64_t size_bytes = 0;
-  // What a pipe gave, and whether it was stopped before its end.
-  std::unique_ptr<TemporaryFile> copy;
+  // What a pipe gave, and whether it was stopped before its end. The copy outlasts this.
+  std::unique_ptr<Output> copy;
+  std::string copy_path;
   bool was_stopped = false;
 };
 
-struct Inference {
-  Schema schema;
-  std::vector<SurveyedInput> inputs;
-};
+// Unless `is_json`, an input has to be named as JSON or to start as JSON does. It fills `inputs`
+// even if it fails. Pipes are copied beside `output`.
+absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool is_json,
+                                   const std::string& output, const WriteOptions& options,
+                                   uint64_t total_bytes, std::vector<SurveyedInput>& inputs);
 
-// Unless `is_json`, an input has to be named as JSON or to start as JSON does.
-absl::StatusOr<Inference> InferSchema(const std::vector<std::string>& paths, bool is_json,
-                                      const WriteOptions& options, uint64_t total_bytes);
+// Removes the copies of pipes if `outcome` is OK, and otherwise adds to it where they are.
+absl::Status SettleCopies(const std::vector<SurveyedInput>& inputs, const absl::Status& outcome);
 
 }  // namespace pinstripe

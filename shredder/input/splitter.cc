@@ -7,7 +7,7 @@ namespace pinstripe {
 
 Splitter::Splitter(std::unique_ptr<SequentialInput> input, Framing framing, Watch watch)
     : facts_(std::make_shared<InputFacts>(InputFacts{input->name(), framing})),
-      input_(Decompressed(std::move(input))),
+      input_(Decompressed(std::move(input), framing)),
       watch_(std::move(watch)) {}
 
 Batch::Origin Splitter::Resume(Buffer<char>& bytes) {

@@ -65,9 +65,10 @@ std::unique_ptr<Splitter> NewFrameSplitter(std::unique_ptr<SequentialInput> inpu
                                            const Schema& schema, const WriteOptions& options,
                                            Splitter::Watch watch);
 
-// A batch takes about `batch_bytes` of text. Its origins point to `syntax`.
+// A batch takes about `batch_bytes` of text. Its origins point to `syntax`. With a `schema`, the
+// fault of an early record names a framing that would fit.
 std::unique_ptr<Splitter> NewTextSplitter(std::unique_ptr<SequentialInput> input, Framing framing,
-                                          const TextSyntax& syntax, size_t batch_bytes,
-                                          Splitter::Watch watch);
+                                          const TextSyntax& syntax, std::optional<Schema> schema,
+                                          size_t batch_bytes, Splitter::Watch watch);
 
 }  // namespace pinstripe

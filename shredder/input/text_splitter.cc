@@ -1,6 +1,7 @@
 #include "base/status.h"
 #include "base/text_encoding.h"
 #include "format/layout.h"
+#include "shredder/input/fit.h"
 #include "shredder/input/splitter.h"
 
 namespace pinstripe {
@@ -9,9 +10,10 @@ namespace {
 class TextSplitter final : public Splitter {
  public:
   TextSplitter(std::unique_ptr<SequentialInput> input, Framing framing, const TextSyntax& syntax,
-               size_t batch_bytes, Watch watch)
+               std::optional<Schema> schema, size_t batch_bytes, Watch watch)
       : Splitter(std::move(input), framing, std::move(watch)),
         cutter_(syntax.NewCutter()),
+        schema_(std::move(schema)),
         batch_bytes_(batch_bytes) {
     facts_->syntax = &syntax;
   }
@@ -45,6 +47,11 @@ class TextSplitter final : public Splitter {
                                                          std::max(wanted, batch_bytes_), source));
       const std::string_view text = source.view().substr(origin.begin, wanted);
       origin.is_last = !has_more && ended_ && early_end_.ok();
+      if (schema_.has_value()) {
+        const Sample sample = {text.substr(0, kFitSampleBytes),
+                               origin.is_last && text.size() <= kFitSampleBytes};
+        facts_->hint = HintForText(sample, facts_->framing, *std::exchange(schema_, std::nullopt));
+      }
       const TextCut cut = cutter_->Cut(text, origin.is_last);
       origin.end = origin.begin + cut.size;
       origin.context = cut.context;
@@ -75,6 +82,8 @@ class TextSplitter final : public Splitter {
   }
 
   std::unique_ptr<TextCutter> cutter_;
+  // Until the start of the input has been weighed.
+  std::optional<Schema> schema_;
   size_t batch_bytes_;
   bool at_start_ = true;
 };
@@ -82,10 +91,10 @@ class TextSplitter final : public Splitter {
 }  // namespace
 
 std::unique_ptr<Splitter> NewTextSplitter(std::unique_ptr<SequentialInput> input, Framing framing,
-                                          const TextSyntax& syntax, size_t batch_bytes,
-                                          Splitter::Watch watch) {
-  return std::make_unique<TextSplitter>(std::move(input), framing, syntax, batch_bytes,
-                                        std::move(watch));
+                                          const TextSyntax& syntax, std::optional<Schema> schema,
+                                          size_t batch_bytes, Splitter::Watch watch) {
+  return std::make_unique<TextSplitter>(std::move(input), framing, syntax, std::move(schema),
+                                        batch_bytes, std::move(watch));
 }
 
 }  // namespace pinstripe

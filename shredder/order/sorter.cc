@@ -17,18 +17,16 @@ class Sorter::Worker final : public BatchWorker {
   }
 
   absl::Status Process(Batch& batch, BatchResult& result) override {
-    // Sorting takes some 100 bytes a record, which would outweigh a whole batch of small ones.
-    constexpr size_t kRunRecords = 64 << 10;
     result.runs.clear();
-    for (size_t first = 0; first < batch.records.size(); first += kRunRecords) {
-      PIN_ASSIGN_OR_RETURN(result.runs.emplace_back(), MakeRun(batch, first, first + kRunRecords));
+    for (size_t first = 0, end = 0; first < batch.records.size(); first = end) {
+      end = FindKeys(batch, first);
+      PIN_ASSIGN_OR_RETURN(result.runs.emplace_back(), MakeRun(batch, first, end));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<Run> MakeRun(Batch& batch, size_t first, size_t end) {
-    FindKeys(batch, first, end);
+  absl::StatusOr<Run> MakeRun(const Batch& batch, size_t first, size_t end) {
     records_.clear();
     std::string_view keys = keys_.view();
     for (size_t i = first; i < std::min(end, batch.records.size()); ++i) {
@@ -44,11 +42,18 @@ class Sorter::Worker final : public BatchWorker {
     return sorter_.store_.Put(records_);
   }
 
-  void FindKeys(Batch& batch, size_t first, size_t end) {
+  // Of the records from `first` on that make one run. Returns their end.
+  size_t FindKeys(Batch& batch, size_t first) {
+    // Sorting takes some 100 bytes a record, which would outweigh a whole batch of small ones.
+    constexpr size_t kRunRecords = 64 << 10;
+    // Keys are held twice, and may be most of a record.
+    constexpr size_t kRunKeyBytes = 3 << 20;
     // Few enough to stay in the cache, and enough to share the cost of visiting every column.
     constexpr uint32_t kPageRecords = 512;
     keys_.clear();
-    for (size_t i = first; i < std::min(end, batch.records.size()); ++i) {
+    size_t i = first;
+    for (; i < std::min(first + kRunRecords, batch.records.size()) && keys_.size() < kRunKeyBytes;
+         ++i) {
       if (batch.records[i] == Batch::kRefused) continue;
       const std::string_view record = SliceOf(batch.text.data(), batch.records[i]);
       const size_t offset = record.data() - batch.text.data();
@@ -64,6 +69,7 @@ class Sorter::Worker final : public BatchWorker {
     }
     EndPage(batch);
     shredder_.DropColumnsIfMany();
+    return i;
   }
 
   void EndPage(const Batch& batch) {
