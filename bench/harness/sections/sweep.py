@@ -107,7 +107,7 @@ class Table:
 
 
 def _query_rows(prefix: str, table: Table) -> Iterator[Row]:
-    every = {}
+    every: dict[str, Contest] = {}
     for group in SWEEP:
         contests = {name: table.contest(ours, theirs) for name, ours, theirs in _queries_of(group)}
         yield from summed_up(f"{prefix}.{group}", contests)
