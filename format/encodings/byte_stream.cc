@@ -8,6 +8,7 @@
 
 #include "base/scratch.h"
 #include "format/encodings/fsst.h"
+#include "format/encodings/nibbles.h"
 
 namespace pinstripe {
 namespace {
@@ -24,7 +25,8 @@ struct CodecTraits {
 constexpr CodecTraits kCodecs[] = {{"raw", 0, 0, 1},
                                    {"snappy", 0.6, 0.01, 32},
                                    {"zstd", 1.3, 0.01, 1 << 16},
-                                   {"fsst", 0.05, 0.01, 8}};
+                                   {"fsst", 0.05, 0.01, 8},
+                                   {"nibbles", 0, 0, 2}};
 
 void CompressWithZstd(std::string_view bytes, Compression compression, Buffer<char>& out) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
@@ -41,6 +43,7 @@ void CompressWithZstd(std::string_view bytes, Compression compression, Buffer<ch
 
 bool Decompress(Codec codec, std::string_view stored, Buffer<char>& plain) {
   if (codec == Codec::kFsst) return DecompressFsst(stored, plain);
+  if (codec == Codec::kNibbles) return DecompressNibbles(stored, plain);
   if (codec == Codec::kSnappy) {
     size_t size = 0;
     return snappy::GetUncompressedLength(stored.data(), stored.size(), &size) &&
@@ -56,10 +59,13 @@ bool Decompress(Codec codec, std::string_view stored, Buffer<char>& plain) {
 
 }  // namespace
 
-void EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder, const FsstTable* table) {
+bool EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder, const FsstTable* table) {
   if (codec != Codec::kRaw) {
     Scratch<char> stored;
-    if (codec == Codec::kFsst) {
+    bool fits = true;
+    if (codec == Codec::kNibbles) {
+      fits = CompressNibbles(bytes, stored);
+    } else if (codec == Codec::kFsst) {
       table->Compress(bytes, stored);
     } else if (codec == Codec::kZstd) {
       CompressWithZstd(bytes, encoder.compression, stored);
@@ -76,15 +82,16 @@ void EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder, const Fs
           static_cast<size_t>(traits.charge_per_stored_byte * static_cast<double>(stored.size()) +
                               traits.charge_per_plain_byte * static_cast<double>(bytes.size()));
     }
-    if (VarintSize(stored.size()) + stored.size() + charge < bytes.size()) {
+    if (fits && VarintSize(stored.size()) + stored.size() + charge < bytes.size()) {
       encoder.Byte(static_cast<unsigned>(codec));
       AppendDelimited(encoder.out, stored.view());
       encoder.charge_bytes += charge;
-      return;
+      return true;
     }
   }
   encoder.Byte(static_cast<unsigned>(Codec::kRaw));
   encoder.out.Append(bytes);
+  return false;
 }
 
 bool DecodeBytes(Decoder& decoder, uint64_t size, Buffer<char>& buffer, const char*& bytes) {

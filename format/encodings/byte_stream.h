@@ -13,10 +13,11 @@ namespace pinstripe {
 
 class FsstTable;
 
-enum class Codec : uint8_t { kRaw = 0, kSnappy = 1, kZstd = 2, kFsst = 3 };
+enum class Codec : uint8_t { kRaw = 0, kSnappy = 1, kZstd = 2, kFsst = 3, kNibbles = 4 };
 
-// Stores the bytes raw where `codec` would cost more. kFsst needs a table and padded bytes.
-void EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder,
+// Stores the bytes raw, and returns false, where `codec` would cost more or cannot take them. kFsst
+// needs a table and padded bytes.
+bool EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder,
                  const FsstTable* table = nullptr);
 
 // Points `bytes` at `size` plain bytes, which lie in the decoder's input or in `buffer`.

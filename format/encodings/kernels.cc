@@ -142,26 +142,25 @@ void PackBits(std::span<const T> values, BitField field, char* packed) {
   PackRows(tail, (values.size() + kLanes - 1) / kLanes, field, packed);
 }
 
-HWY_INLINE void UnpackRows(const char* packed, unsigned width, uint32_t base, size_t count,
-                           uint32_t* values) {
+// The row of 8 values that starts at `bit` of its lanes.
+HWY_INLINE void UnpackRow(const char* packed, size_t bit, uint32_t mask, uint32_t base,
+                          uint32_t* values) {
   const hn::CappedTag<uint32_t, kLanes> d;
-  const auto mask = hn::Set(d, static_cast<uint32_t>(LowBits(width)));
-  size_t bit = 0;
-  for (size_t row = 0; row < count; row += kLanes, bit += width) {
-    const char* words = packed + bit / 32 * 32;
-    const int used = static_cast<int>(bit % 32);
-    for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
-      const auto low = hn::ShiftRightSame(LoadWords(d, words + 4 * lane), used);
-      const auto next = LoadWords(d, words + 4 * (kLanes + lane));
-      const auto high = hn::ShiftLeftSame(hn::Add(next, next), 31 - used);
-      hn::StoreU(hn::Add(hn::And(hn::Or(low, high), mask), hn::Set(d, base)), d,
-                 values + row + lane);
-    }
+  const char* words = packed + bit / 32 * 32;
+  const int used = static_cast<int>(bit % 32);
+  for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
+    const auto low = hn::ShiftRightSame(LoadWords(d, words + 4 * lane), used);
+    const auto next = LoadWords(d, words + 4 * (kLanes + lane));
+    const auto high = hn::ShiftLeftSame(hn::Add(next, next), 31 - used);
+    hn::StoreU(hn::Add(hn::And(hn::Or(low, high), hn::Set(d, mask)), hn::Set(d, base)), d,
+               values + lane);
   }
 }
 
 void UnpackNarrow(const char* packed, BitField field, std::span<uint32_t> values) {
-  UnpackRows(packed, field.width, field.base, values.size(), values.data());
+  const auto mask = static_cast<uint32_t>(LowBits(field.width));
+  for (size_t row = 0, bit = 0; row < values.size(); row += kLanes, bit += field.width)
+    UnpackRow(packed, bit, mask, field.base, values.data() + row);
 }
 
 // Applies `count` fields to 64-bit values, as UnpackBits says.
@@ -182,14 +181,13 @@ HWY_INLINE void Widen(const uint32_t* bits, size_t count, BitField field, uint64
   }
 }
 
-// Unpacking at full vector width and widening afterwards beats unpacking half as many at once.
+// Widening each row at once lets the unpacking overlap with the stores, which bound the speed.
 void UnpackWide(const char* packed, BitField field, std::span<uint64_t> values) {
-  constexpr size_t kBlock = 32 * kLanes;
-  HWY_ALIGN uint32_t bits[kBlock];
-  for (size_t start = 0; start < values.size(); start += kBlock, packed += 32 * field.width) {
-    const size_t count = std::min(kBlock, values.size() - start);
-    UnpackRows(packed, field.width, 0, count, bits);
-    Widen(bits, count, field, values.data() + start);
+  const auto mask = static_cast<uint32_t>(LowBits(field.width));
+  for (size_t row = 0, bit = 0; row < values.size(); row += kLanes, bit += field.width) {
+    HWY_ALIGN uint32_t bits[kLanes];
+    UnpackRow(packed, bit, mask, 0, bits);
+    Widen(bits, kLanes, field, values.data() + row);
   }
 }
 

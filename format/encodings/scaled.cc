@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/scratch.h"
+#include "base/vectorized.h"
 #include "format/encodings/integer_scheme.h"
 
 namespace pinstripe {
@@ -67,7 +68,9 @@ class Scaled final : public IntegerScheme<T> {
     uint64_t factor = 0;
     if (!DecodeBase(decoder, base) || !decoder.Varint(factor) || !DecodeIntegers(decoder, values))
       return false;
-    for (T& value : values) value = base + value * static_cast<T>(factor);
+    Vectorized([=] {
+      for (T& value : values) value = base + value * static_cast<T>(factor);
+    });
     return true;
   }
 

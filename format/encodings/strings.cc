@@ -5,6 +5,7 @@
 
 #include "base/scratch.h"
 #include "format/encodings/integers.h"
+#include "format/encodings/nibbles.h"
 
 namespace pinstripe {
 namespace {
@@ -27,8 +28,11 @@ Codec StringEncoder::ChooseCodec(std::string_view text, Compression compression)
   if (compression == Compression::kZstd) return Codec::kZstd;
   if (compression == Compression::kSnappy) return Codec::kSnappy;
   const bool general = compression == Compression::kAuto;
+  Scratch<char> nibbles;
+  const bool has_few_letters = CompressNibbles(text, nibbles) && nibbles.size() < text.size();
   // Too little to repay a trial, or to pay for a symbol table.
   if (text.size() < 5 * kSampleBytes) {
+    if (has_few_letters) return Codec::kNibbles;
     return general && text.size() >= 1024 && !LooksRandom(text) ? Codec::kZstd : Codec::kRaw;
   }
 
@@ -44,6 +48,7 @@ Codec StringEncoder::ChooseCodec(std::string_view text, Compression compression)
     least_cost = trial.cost();
     best = codec;
   };
+  if (has_few_letters) attempt(Codec::kNibbles);
   if (!LooksRandom(text)) {
     // Pieces from all over, since neighbouring strings are often alike.
     constexpr size_t kPieceBytes = 256;
@@ -78,7 +83,9 @@ void StringEncoder::Encode(const char* text, std::span<const uint64_t> slices, E
   }
   const Codec codec =
       codec_.has_value() ? *codec_ : ChooseCodec(joined.view(), encoder.compression);
-  EncodeBytes(joined.view(), codec, encoder, table_.get());
+  // Other letters have turned up, so the next strings choose again.
+  if (!EncodeBytes(joined.view(), codec, encoder, table_.get()) && codec == Codec::kNibbles)
+    codec_.reset();
 }
 
 bool DecodeStrings(Decoder& decoder, size_t count, uint64_t max_bytes, ValueBuffers& buffers,
