@@ -1,5 +1,6 @@
 #include "base/threads.h"
 
+#include <absl/time/clock.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -8,11 +9,21 @@
 #include <deque>
 #include <new>
 #include <system_error>
+#include <utility>
 
 #include "base/memory_limit.h"
 
 namespace pinstripe {
 namespace {
+
+constexpr absl::Duration kTimeBetweenChecks = absl::Milliseconds(20);
+
+thread_local const std::function<absl::Status()>* check_while_waiting = nullptr;
+
+void CheckWhileWaiting() {
+  if (check_while_waiting != nullptr && *check_while_waiting)
+    (*check_while_waiting)().IgnoreError();
+}
 
 // A thread that starts on another core than its creator's. Left to itself, Linux may queue it
 // behind the creator until it next balances the cores, and a small query is over by then.
@@ -35,7 +46,12 @@ class Worker {
       throw std::system_error(error, std::generic_category(), "cannot start a thread");
   }
   Worker(const Worker&) = delete;
-  ~Worker() { pthread_join(thread_, nullptr); }
+  ~Worker() {
+    for (;; CheckWhileWaiting()) {
+      const timespec deadline = absl::ToTimespec(absl::Now() + kTimeBetweenChecks);
+      if (pthread_timedjoin_np(thread_, nullptr, &deadline) != ETIMEDOUT) return;
+    }
+  }
 
  private:
   static void* Run(void* worker) {
@@ -75,6 +91,11 @@ absl::Status CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work) {
   }
 }
 
+CheckingWhileWaiting::CheckingWhileWaiting(const std::function<absl::Status()>& check_interrupt)
+    : outer_(std::exchange(check_while_waiting, &check_interrupt)) {}
+
+CheckingWhileWaiting::~CheckingWhileWaiting() { check_while_waiting = outer_; }
+
 void RunOnThreads(int threads, absl::FunctionRef<void(int worker)> work) {
   std::deque<Worker> others;
   for (int worker = 1; worker < threads; ++worker) others.emplace_back(work, worker);
@@ -104,8 +125,16 @@ absl::Status ParallelFor(int threads, size_t tasks,
 
 absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> step) {
   std::unique_lock lock(mutex_);
-  turned_.wait(lock, [&] { return next_ == task; });
+  while (!turned_.wait_for(lock, absl::ToChronoMilliseconds(kTimeBetweenChecks),
+                           [&] { return next_ == task; })) {
+    lock.unlock();
+    CheckWhileWaiting();
+    lock.lock();
+  }
+  // A step may take long, and those who wait need the lock to wake up.
+  lock.unlock();
   if (status_.ok()) status_ = step();
+  lock.lock();
   ++next_;
   turned_.notify_all();
   return status_;

@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 
 #include "pinstripe/options.h"
@@ -20,6 +21,18 @@ int ThreadCount(const Resources& resources, uint64_t bytes_per_thread);
 
 // Runs `work`, and turns std::bad_alloc into a status, since it cannot cross threads.
 absl::Status CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work);
+
+// While it lives, this thread goes on calling `check_interrupt` as it waits for others in the
+// functions below. It is for the others to stop, once they get the same answer.
+class CheckingWhileWaiting {
+ public:
+  explicit CheckingWhileWaiting(const std::function<absl::Status()>& check_interrupt);
+  CheckingWhileWaiting(const CheckingWhileWaiting&) = delete;
+  ~CheckingWhileWaiting();
+
+ private:
+  const std::function<absl::Status()>* outer_;
+};
 
 // Calls `work(0)` to `work(threads - 1)` at once, the first on this thread, and waits for all.
 void RunOnThreads(int threads, absl::FunctionRef<void(int worker)> work);

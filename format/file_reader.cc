@@ -56,6 +56,9 @@ absl::StatusOr<std::unique_ptr<FileReader>> FileReader::Open(const std::string& 
 absl::StatusOr<std::unique_ptr<FileReader>> FileReader::Open(
     std::unique_ptr<RandomAccessInput> input, SchemaCache* schemas) {
   absl::StatusOr<FileContents> contents = ReadContents(*input, schemas);
+  // A read that failed has named the file already.
+  if (!contents.ok() && Std(contents.status().message()).starts_with(input->name() + ": "))
+    return contents.status();
   if (!contents.ok()) return At(input->name(), contents.status());
   return Reopen(std::move(input), std::make_shared<FileContents>(*std::move(contents)));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text_encoding.h"
+#include "base/threads.h"
 #include "query/exec/operators.h"
 #include "query/exec/scan.h"
 #include "query/output/layout.h"
@@ -12,6 +13,7 @@
 namespace pinstripe::query {
 
 void RunInOrder(Operator& top, const Settings& settings, const ResultSink& sink) {
+  const CheckingWhileWaiting checking(settings.check_interrupt);
   Pipeline pipeline(top, settings);
   // A join can make any amount of one part. Past this, a worker waits and then delivers as it goes.
   const size_t most_held_bytes =

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <future>
 #include <optional>
+#include <utility>
 
 #include "pinstripe/printable.h"
 
@@ -38,6 +39,31 @@ auto WithoutAnyGil(Call call) {
   return call();
 }
 
+constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
+
+// The call of RunHere that a thread is in.
+struct Attendance {
+  explicit Attendance(std::atomic<bool>& flag)
+      : raised(flag), outer(std::exchange(current, this)) {}
+  Attendance(const Attendance&) = delete;
+  ~Attendance() { current = outer; }
+
+  // Not too often, since taking the GIL may mean waiting for another thread.
+  void AttendToSignals() {
+    if (error || std::chrono::steady_clock::now() < attended + kTimeBetweenChecks) return;
+    const py::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) RaiseAfterWork(py::error_already_set());
+    attended = std::chrono::steady_clock::now();
+  }
+
+  static inline thread_local Attendance* current = nullptr;
+
+  std::atomic<bool>& raised;
+  Attendance* outer;
+  std::chrono::steady_clock::time_point attended = std::chrono::steady_clock::now();
+  std::optional<py::error_already_set> error;
+};
+
 }  // namespace
 
 void Check(const absl::Status& status) {
@@ -50,23 +76,32 @@ void Check(const absl::Status& status) {
 
 void Interruption::Watch(Resources& resources) const {
   resources.check_interrupt = [raised = raised_] {
+    if (Attendance::current != nullptr) Attendance::current->AttendToSignals();
     return *raised ? absl::CancelledError("interrupted") : absl::OkStatus();
   };
 }
 
 void Interruption::Run(absl::FunctionRef<absl::Status()> work) const {
-  constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
+  RunHere([&] {
+    std::future<absl::Status> outcome = std::async(std::launch::async, work);
+    while (outcome.wait_for(kTimeBetweenChecks) != std::future_status::ready)
+      Attendance::current->AttendToSignals();
+    return outcome.get();
+  });
+}
+
+void Interruption::RunHere(absl::FunctionRef<absl::Status()> work) const {
   *raised_ = false;
-  std::future<absl::Status> outcome = std::async(std::launch::async, work);
-  while (WithoutGil([&] { return outcome.wait_for(kTimeBetweenChecks); }) !=
-         std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
-    const py::error_already_set raised;
-    *raised_ = true;
-    WithoutGil([&] { outcome.wait(); });
-    throw py::error_already_set(raised);
-  }
-  Check(outcome.get());
+  Attendance attendance(*raised_);
+  const absl::Status status = WithoutGil(work);
+  if (attendance.error) throw py::error_already_set(*attendance.error);
+  Check(status);
+}
+
+void RaiseAfterWork(const py::error_already_set& error) {
+  if (Attendance::current == nullptr) return;
+  Attendance::current->error = error;
+  Attendance::current->raised = true;
 }
 
 void WatchFromConsumer(Resources& resources) {

@@ -36,9 +36,12 @@ class Interruption {
  public:
   void Watch(Resources& resources) const;
 
-  // Does `work` on another thread, while this one attends to signals. Raises what a handler raises,
-  // once the work has ended, or else its failure.
+  // Both raise what a handler raises, once the work has ended, or else its failure.
+  // Does `work` on another thread, while this one attends to signals.
   void Run(absl::FunctionRef<absl::Status()> work) const;
+  // Spares that thread, which takes longer than a small query. Python runs handlers on the calling
+  // thread alone, so `work` must check for interrupts there for as long as it lasts, as queries do.
+  void RunHere(absl::FunctionRef<absl::Status()> work) const;
 
   template <typename Work>
   auto Get(Work work) const {
@@ -50,6 +53,9 @@ class Interruption {
  private:
   std::shared_ptr<std::atomic<bool>> raised_ = std::make_shared<std::atomic<bool>>(false);
 };
+
+// For Python code that the work of RunHere calls: has RunHere raise `error` in the end.
+void RaiseAfterWork(const py::error_already_set& error);
 
 // For the Resources of an Arrow stream, whose consumer waits on whatever thread it likes.
 void WatchFromConsumer(Resources& resources);

@@ -5,10 +5,10 @@
 
 #include <cstring>
 
+#include "python/native/calls.h"
+
 namespace pinstripe::python {
 namespace {
-
-namespace py = pybind11;
 
 // A Python object that any thread may use or let go of.
 class SharedObject {
@@ -26,6 +26,8 @@ class SharedObject {
     try {
       return use(*object_);
     } catch (const py::error_already_set& error) {
+      // Ctrl-C is no failure of the file system.
+      if (!error.matches(PyExc_Exception)) RaiseAfterWork(error);
       const absl::StatusCode code =
           error.matches(PyExc_FileNotFoundError) ? absl::StatusCode::kNotFound
           : error.matches(PyExc_PermissionError) ? absl::StatusCode::kPermissionDenied

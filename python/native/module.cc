@@ -30,6 +30,10 @@ class Guarded {
   void Run(Use use) {
     interruption_.Run([&] { return Locked(use); });
   }
+  template <typename Use>
+  void RunHere(Use use) {
+    interruption_.RunHere([&] { return Locked(use); });
+  }
 
  private:
   template <typename Use>
@@ -47,7 +51,9 @@ template <typename Inner, typename Create>
 std::unique_ptr<Guarded<Inner>> Guard(Resources& resources, Create create) {
   const Interruption interruption;
   interruption.Watch(resources);
-  return std::make_unique<Guarded<Inner>>(interruption.Get(create), interruption);
+  absl::StatusOr<Inner> inner;
+  interruption.RunHere([&] { return (inner = create()).status(); });
+  return std::make_unique<Guarded<Inner>>(*std::move(inner), interruption);
 }
 
 template <typename Work>
@@ -121,7 +127,7 @@ py::list FetchAll(Guarded<Query>& guarded) {
     }
     return failure ? absl::CancelledError() : absl::OkStatus();
   };
-  guarded.Run([&](Query& query) {
+  guarded.RunHere([&](Query& query) {
     const absl::Status status = query.ForEachRunOfRows(take);
     return failure ? absl::OkStatus() : status;
   });
@@ -268,7 +274,7 @@ void DefineQuerying(py::module_& module) {
            [](Guarded<Query>& self, size_t width, uint64_t max_rows) {
              StringOutput output;
              TextSummary summary;
-             self.Run([&](Query& query) {
+             self.RunHere([&](Query& query) {
                return query.WriteText({.width = width, .max_rows = max_rows}, output, &summary);
              });
              return std::pair(output.text(), summary.has_more_rows);

@@ -3,6 +3,7 @@
 #include <datetime.h>
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 
 namespace pinstripe::python {
@@ -13,8 +14,15 @@ using Kind = Value::Kind;
 
 constexpr int64_t kMicrosecond = 1000;
 
-// The names that the conversions use, looked up once for a whole result.
+// The names that the conversions use.
 struct Library {
+  // The GIL guards it, and not a static's lock, since an import lets go of the GIL.
+  static const Library& Get() {
+    static const Library* library = nullptr;
+    if (library == nullptr) library = new Library;
+    return *library;
+  }
+
   py::module_ datetime = py::module_::import("datetime");
   const PyDateTime_CAPI* api = [] {
     PyDateTime_IMPORT;
@@ -54,6 +62,25 @@ py::object Duration(const Library& library, __int128 nanoseconds) {
   return py::reinterpret_steal<py::object>(duration);
 }
 
+py::object Timestamp(const Library& library, __int128 nanoseconds) {
+  namespace chrono = std::chrono;
+  if (nanoseconds < 0 || nanoseconds > INT64_MAX)
+    return library.epoch + Duration(library, nanoseconds);
+  const chrono::sys_time<chrono::microseconds> time(
+      chrono::microseconds(static_cast<int64_t>(nanoseconds) / kMicrosecond));
+  const chrono::sys_days day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(time - day);
+  const auto count = [](auto part) { return static_cast<int>(part.count()); };
+  PyObject* timestamp = library.api->DateTime_FromDateAndTime(
+      int{date.year()}, static_cast<int>(unsigned{date.month()}),
+      static_cast<int>(unsigned{date.day()}), count(clock.hours()), count(clock.minutes()),
+      count(clock.seconds()), count(clock.subseconds()), library.utc.ptr(),
+      library.api->DateTimeType);
+  if (timestamp == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(timestamp);
+}
+
 __int128 NanosecondsOf(const Library& library, const py::object& duration) {
   return IntegerOf(duration.attr("__floordiv__")(library.timedelta(0, 0, 1))) * kMicrosecond;
 }
@@ -76,7 +103,7 @@ py::object ToPython(const Library& library, const Value& value) {
     case Kind::kBytes:
       return py::bytes(value.text);
     case Kind::kTimestamp:
-      return library.epoch + Duration(library, value.integer);
+      return Timestamp(library, value.integer);
     case Kind::kDate:
       return library.first_day + Duration(library, value.integer);
     case Kind::kDuration:
@@ -93,7 +120,7 @@ py::object ToPython(const Library& library, const Value& value) {
 }  // namespace
 
 void AppendRows(std::span<const Row> rows, py::list& to) {
-  const Library library;
+  const Library& library = Library::Get();
   for (const Row& values : rows) {
     py::tuple row(values.size());
     bool has_containers = false;
@@ -125,7 +152,7 @@ Value ValueFromPython(py::handle handle) {
     }
     return list;
   }
-  const Library library;
+  const Library& library = Library::Get();
   if (py::isinstance(object, library.timedelta))
     return {Kind::kDuration, NanosecondsOf(library, object)};
   if (py::isinstance(object, library.datetime.attr("datetime"))) {

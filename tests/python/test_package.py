@@ -167,6 +167,23 @@ def test_ctrl_c_ends_a_query_that_would_take_hours(requests, consume):
             threading.Event().wait(10)
 
 
+@pytest.mark.parametrize("slow_half", [0, 1])
+def test_a_signal_ends_a_query_whichever_thread_has_the_long_part(slow_half, tmp_path):
+    for half in (0, 1):
+        numbers = pyarrow.table({"n": range(20_000 if half == slow_half else 1)})
+        pinstripe.write(tmp_path / f"{half}.pin", numbers)
+
+    def time_out(*_):
+        raise TimeoutError("too long")
+
+    endless = "SELECT a.n FROM t a, t b, t c WHERE (a.n * b.n + c.n) % 7 > a.n + 7 AND a.n > 0"
+    before = signal.signal(signal.SIGALRM, time_out)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    with pytest.raises(TimeoutError, match="too long"):
+        pinstripe.query(endless, t=tmp_path, threads=2).fetchall()
+    signal.signal(signal.SIGALRM, before)
+
+
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_any_order_of_imports_works(order, tmp_path):
     imports = ["pinstripe", "google.protobuf.type_pb2 as types", "pyarrow.parquet, duckdb"]

@@ -28,6 +28,11 @@ class CountingFileSystem(LocalFileSystem):
         return super().cat_file(path, start, end)
 
 
+class InterruptedFileSystem(LocalFileSystem):
+    def info(self, path):
+        raise KeyboardInterrupt
+
+
 @pytest.fixture(scope="module")
 def s3_options(requests):
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
@@ -80,3 +85,8 @@ def test_a_failed_read_is_an_error(requests, failing_read):
         pinstripe.query(
             TWO_COLUMNS, t=requests, filesystem=CountingFileSystem(failing_read)
         ).fetchall()
+
+
+def test_ctrl_c_during_a_listing_is_not_an_error_of_the_store(requests):
+    with pytest.raises(KeyboardInterrupt):
+        pinstripe.query(TWO_COLUMNS, t=requests, filesystem=InterruptedFileSystem())
