@@ -10,6 +10,7 @@
 #include "format/wire.h"
 #include "query/failure.h"
 #include "query/values/text.h"
+#include "query/values/time.h"
 
 namespace pinstripe::arrow_io {
 namespace {

@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -55,14 +56,14 @@ void AppendReal(Real value, Buffer<char>& out) {
   if (std::isinf(value)) return Append(out, value > 0 ? "\"Infinity\"" : "\"-Infinity\"");
   constexpr int kShort = std::numeric_limits<Real>::digits10;
   constexpr int kLong = std::numeric_limits<Real>::max_digits10;
-  char* const begin = out.Extend(32);
+  char* const begin = out.Extend(kNumberTextBytes);
   char* end = nullptr;
   bool is_final = false;
   if (const double magnitude = std::abs(value);
       magnitude >= 1e-4 && magnitude < (kShort == 6 ? 1e6 : 1e15)) {
     // The shortest form is far quicker to find, and the same unless its length lies between the
     // two.
-    end = std::to_chars(begin, out.end(), value, std::chars_format::fixed).ptr;
+    end = WriteFixed(value, begin);
     const char* digits = std::find_if(begin, end, [](char c) { return c > '0'; });
     const ptrdiff_t count = end - digits - std::count<const char*>(digits, end, '.');
     is_final = count <= kShort || count == kLong;
@@ -96,18 +97,35 @@ bool AppendJsonString(std::string_view text, Buffer<char>& out) {
   return true;
 }
 
-void AppendBase64(std::string_view bytes, Buffer<char>& out) {
-  // Abseil's would allocate a string for each value, which takes longer than encoding does.
-  constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  char* to = out.Extend((bytes.size() + 2) / 3 * 4);
+// Abseil's would allocate a string for each value, which takes longer than encoding does.
+char* WriteBase64(std::string_view bytes, char* to) {
+  static constexpr auto kPairs = [] {
+    constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::array<uint16_t, 1 << 12> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = kDigits[i >> 6] | kDigits[i & 63] << 8;
+    return pairs;
+  }();
+  const auto write = [&to](uint64_t bits) {
+    Store<uint32_t>(kPairs[bits >> 12 & 0xfff] | kPairs[bits & 0xfff] << 16, to);
+    to += 4;
+  };
+  for (; bytes.size() >= 8; bytes.remove_prefix(6)) {
+    const uint64_t bits = __builtin_bswap64(Load<uint64_t>(bytes.data()));
+    write(bits >> 40);
+    write(bits >> 16);
+  }
   const auto byte = [bytes](size_t i) -> uint32_t {
     return i < bytes.size() ? static_cast<uint8_t>(bytes[i]) : 0;
   };
-  for (size_t i = 0; i < bytes.size(); i += 3) {
-    const uint32_t bits = byte(i) << 16 | byte(i + 1) << 8 | byte(i + 2);
-    for (const int shift : {18, 12, 6, 0}) *to++ = kDigits[bits >> shift & 63];
-  }
-  for (size_t i = bytes.size(); i % 3 != 0; ++i) *--to = '=';
+  for (size_t i = 0; i < bytes.size(); i += 3)
+    write(byte(i) << 16 | byte(i + 1) << 8 | byte(i + 2));
+  if (bytes.size() % 3 != 0) to[-1] = '=';
+  if (bytes.size() % 3 == 1) to[-2] = '=';
+  return to;
+}
+
+void AppendBase64(std::string_view bytes, Buffer<char>& out) {
+  WriteBase64(bytes, out.Extend((bytes.size() + 2) / 3 * 4));
 }
 
 void AppendJsonNumber(double value, Buffer<char>& out) { AppendReal(value, out); }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "base/number_text.h"
 
 namespace pinstripe {
 
@@ -14,6 +15,8 @@ namespace pinstripe {
 
 // Standard alphabet, padded.
 void AppendBase64(std::string_view bytes, Buffer<char>& out);
+// Returns the end of the digits.
+char* WriteBase64(std::string_view bytes, char* to);
 
 // A JSON number that reads back exactly, or one of the strings "NaN", "Infinity" and "-Infinity".
 void AppendJsonNumber(double value, Buffer<char>& out);
@@ -21,9 +24,14 @@ void AppendJsonNumber(float value, Buffer<char>& out);
 
 template <typename Integer>
 void AppendInteger(Integer value, Buffer<char>& out) {
-  constexpr size_t kMaxDigits = 40;
-  char* to = out.Extend(kMaxDigits);
-  out.resize(std::to_chars(to, to + kMaxDigits, value).ptr - out.data());
+  char* const to = out.Extend(kNumberTextBytes);
+  if constexpr (sizeof value > sizeof(uint64_t)) {
+    out.resize(std::to_chars(to, out.end(), value).ptr - out.data());
+  } else if constexpr (std::is_signed_v<Integer>) {
+    out.resize(WriteSigned(value, to) - out.data());
+  } else {
+    out.resize(WriteUnsigned(value, to) - out.data());
+  }
 }
 
 }  // namespace pinstripe

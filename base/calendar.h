@@ -3,8 +3,10 @@
 
 #include <absl/strings/str_format.h>
 
+#include <array>
 #include <chrono>
 #include <cstdint>
+#include <type_traits>
 
 #include "base/buffer.h"
 
@@ -14,7 +16,8 @@ namespace pinstripe {
 inline constexpr int64_t kEraYears = 400;
 inline constexpr int64_t kEraDays = 146097;
 
-inline int64_t FloorQuotient(int64_t value, int64_t positive) {
+template <typename T = int64_t>
+T FloorQuotient(std::type_identity_t<T> value, std::type_identity_t<T> positive) {
   return value / positive - (value % positive < 0);
 }
 
@@ -54,12 +57,24 @@ inline int64_t IsoWeekday(int64_t day) { return day + 3 - 7 * FloorQuotient(day 
 // From 1.
 inline int64_t DayOfYear(int64_t day) { return day - Date{Date::OfDay(day).year}.days() + 1; }
 
+inline constexpr auto kDigitPairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i)
+    pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  return pairs;
+}();
+
 // The last kCount digits, of at most 9, with leading zeros.
 template <int kCount>
-void AppendDigits(uint64_t number, Buffer<char>& out) {
-  char* const to = out.Extend(kCount);
+void WriteDigits(uint64_t number, char* to) {
   auto rest = static_cast<uint32_t>(number);
-  for (int i = kCount; i-- > 0; rest /= 10) to[i] = static_cast<char>('0' + rest % 10);
+  for (int i = kCount; i >= 2; i -= 2, rest /= 100)
+    std::memcpy(to + i - 2, kDigitPairs[rest % 100].data(), 2);
+  if (kCount % 2 != 0) to[0] = static_cast<char>('0' + rest % 10);
+}
+template <int kCount>
+void AppendDigits(uint64_t number, Buffer<char>& out) {
+  WriteDigits<kCount>(number, out.Extend(kCount));
 }
 
 // As 2024-05-01.
@@ -69,19 +84,19 @@ inline void AppendDate(const Date& date, Buffer<char>& out) {
   } else {
     Append(out, absl::StrFormat("%04d", date.year));
   }
-  out.push_back('-');
-  AppendDigits<2>(date.month, out);
-  out.push_back('-');
-  AppendDigits<2>(date.day, out);
+  char* const to = out.Extend(6);
+  to[0] = to[3] = '-';
+  WriteDigits<2>(date.month, to + 1);
+  WriteDigits<2>(date.day, to + 4);
 }
 
 // Seconds since midnight, as 12:00:00.
 inline void AppendTimeOfDay(uint32_t seconds, Buffer<char>& out) {
-  AppendDigits<2>(seconds / 3600, out);
-  out.push_back(':');
-  AppendDigits<2>(seconds / 60 % 60, out);
-  out.push_back(':');
-  AppendDigits<2>(seconds % 60, out);
+  char* const to = out.Extend(8);
+  to[2] = to[5] = ':';
+  WriteDigits<2>(seconds / 3600, to);
+  WriteDigits<2>(seconds / 60 % 60, to + 3);
+  WriteDigits<2>(seconds % 60, to + 6);
 }
 
 }  // namespace pinstripe

@@ -22,7 +22,9 @@ size_t BytesOfCharacters(std::string_view text, size_t characters) {
 int32_t TakeCharacter(std::string_view& text) {
   const auto lead = static_cast<uint8_t>(text[0]);
   const size_t size = std::countl_one(lead);
-  if (size < 2 || size > text.size() || !IsUtf8(text.substr(0, size))) {
+  // Most letters that have a case take two bytes, and those are quickly checked.
+  if (size < 2 || size > text.size() ||
+      !(size == 2 ? lead >= 0xc2 && IsContinuationByte(text[1]) : IsUtf8(text.substr(0, size)))) {
     text.remove_prefix(1);
     return size == 0 ? lead : -lead;
   }

@@ -23,9 +23,9 @@ install(DIRECTORY docs TYPE DOC)
 
 # The command holds these libraries and the wheel bundles some, so both carry their licences.
 # `./dev packages` builds on Debian, which keeps them here.
-foreach(package IN ITEMS libabsl-dev libbsd-dev libcli11-dev libedit-dev libhwy-dev libncurses-dev
-    libisal-dev libprotobuf-dev libre2-dev libsimdjson-dev libsnappy-dev libxxhash-dev libzstd-dev pybind11-dev
-    zlib1g-dev)
+foreach(package IN ITEMS libabsl-dev libbsd-dev libcli11-dev libdragonbox-dev libedit-dev
+    libhwy-dev libncurses-dev libisal-dev libprotobuf-dev libre2-dev libsimdjson-dev libsnappy-dev
+    libxxhash-dev libzstd-dev pybind11-dev zlib1g-dev)
   set(licence FILES /usr/share/doc/${package}/copyright RENAME ${package}.txt OPTIONAL)
   if(SKBUILD)
     install(${licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/third-party COMPONENT wheel)

@@ -99,6 +99,11 @@ class Batch {
     return field.lookup == nullptr && rows.size > 0 ? DoReadValidity(field, rows)
                                                     : Read(field, rows).valid;
   }
+  // The same for a timestamp, but it may be rounded down to the second.
+  Vector ReadToTheSecond(const Field& field, Rows rows) {
+    return field.lookup == nullptr && rows.size > 0 ? DoReadToTheSecond(field, rows)
+                                                    : Read(field, rows);
+  }
   // The runs of `field`, if it is stored as long ones. It may read all the values.
   std::optional<Runs> RunsOf(const Field& field) {
     return field.lookup == nullptr ? DoRunsOf(field) : std::nullopt;
@@ -130,6 +135,7 @@ class Batch {
   virtual const uint8_t* DoReadValidity(const Field& field, Rows rows) {
     return DoRead(field, rows).valid;
   }
+  virtual Vector DoReadToTheSecond(const Field& field, Rows rows) { return DoRead(field, rows); }
   virtual std::optional<Runs> DoRunsOf(const Field& /*field*/) { return std::nullopt; }
   virtual Summary DoSummarize(const Field& /*field*/) { return {}; }
   virtual bool PassesOn(const Field& /*lookup*/) { return false; }

@@ -13,11 +13,6 @@ namespace {
 
 using Op = Expr::Op;
 
-bool IsWordConstant(const Expr& expr) {
-  return expr.op == Op::kConstant && !expr.constant.is_null(0) &&
-         expr.constant.view().words != nullptr;
-}
-
 }  // namespace
 
 Evaluator::Evaluator(Batch& batch) : batch_(batch), arena_(batch.arena()) {}
@@ -70,8 +65,8 @@ Vector Evaluator::Compute(const Expr& expr, Rows rows) {
       return Connect(expr, rows);
     case Op::kNot: {
       const Vector values = Flatten(Evaluate(*expr.args[0], rows), arena_);
-      Vector negated =
-          ComputeWords({{}, rows.size, arena_}, [&](size_t i) { return values.words[i] ^ 1; });
+      Vector negated = ComputeWords({{}, rows.size, arena_},
+                                    [words = values.words](size_t i) { return words[i] ^ 1; });
       negated.valid = values.valid;
       return negated;
     }
@@ -90,7 +85,11 @@ Vector Evaluator::Compute(const Expr& expr, Rows rows) {
 std::vector<Vector> Evaluator::EvaluateArguments(const Expr& call, Rows rows) {
   std::vector<Vector> args;
   args.reserve(call.args.size());
-  for (const Expr* arg : call.args) args.push_back(Evaluate(*arg, rows));
+  for (const Expr* arg : call.args) {
+    const bool in_seconds = call.function.needs_only_seconds && arg->op == Op::kField &&
+                            arg->type.kind == Kind::kTimestamp && !at_all_rows_.contains(arg);
+    args.push_back(in_seconds ? batch_.ReadToTheSecond(*arg->field, rows) : Evaluate(*arg, rows));
+  }
   return args;
 }
 
@@ -186,56 +185,6 @@ Vector Evaluator::Connect(const Expr& expr, Rows rows) {
   return values;
 }
 
-// CASE or COALESCE. Each value is evaluated only at the rows that reach it.
-Vector Evaluator::Choose(const Expr& expr, Rows rows) {
-  if (expr.op == Op::kCase && expr.args.size() == 3 && IsWordConstant(*expr.args[1]) &&
-      IsWordConstant(*expr.args[2])) {
-    const Rows picked = Pick(*expr.args[0], rows);
-    int64_t* words = arena_.Filled(rows.size, *expr.args[2]->constant.view().words);
-    const int64_t then = *expr.args[1]->constant.view().words;
-    for (uint32_t i = 0; i < picked.size; ++i) words[picked[i]] = then;
-    return Vector::OfWords(words, rows.size);
-  }
-  ValueStore& chosen = arena_.NewStore(expr.type.storage());
-  auto* index = arena_.Allocate<uint32_t>(rows.size);
-  bool all_constant = true;
-  Rows open = Rows::All(rows.size);
-  for (size_t i = 0; i < expr.args.size(); ++i) {
-    const bool last = i + 1 == expr.args.size();
-    const Rows reached = Compose(rows, open, arena_);
-    Rows taken = Rows::All(open.size);
-    if (expr.op == Op::kCase && !last) taken = Pick(*expr.args[i++], reached);
-    const Expr& value = *expr.args[i];
-    const uint32_t first = chosen.size();
-    if (value.op == Op::kConstant) {
-      chosen.Append(value.constant.view());
-      if (expr.op == Op::kCoalesce && value.constant.is_null(0) && !last) continue;
-    } else {
-      all_constant = false;
-      Vector values = Evaluate(value, Compose(reached, taken, arena_));
-      if (expr.op == Op::kCoalesce && !last) {
-        taken = RowsOfMask(std::exchange(values.valid, nullptr), values.size, arena_);
-        values = Gather(values, taken, arena_);
-      }
-      if (taken.size == rows.size) return values;
-      chosen.Append(values);
-    }
-    const uint32_t step = value.op == Op::kConstant ? 0 : 1;
-    for (uint32_t j = 0; j < taken.size; ++j) index[open[taken[j]]] = first + j * step;
-    if (!last) open = Compose(open, Complement(taken, open.size, arena_), arena_);
-  }
-  Vector values = chosen.view();
-  if (values.valid != nullptr) values.valid = GatherArray(values.valid, index, rows.size, arena_);
-  values.size = rows.size;
-  values.codes = index;
-  if (all_constant) {
-    uint64_t& dictionary = states_[&expr].dictionary;
-    if (dictionary == 0) dictionary = NewDictionaryId();
-    values.dictionary = dictionary;
-  }
-  return values;
-}
-
 Vector Evaluator::Lift(const Expr& expr, Rows rows) {
   const Expr& outer = *expr.args[0];
   const uint32_t* ancestors = batch_.Ancestors(*outer.scope, *expr.scope, rows);
@@ -319,7 +268,7 @@ Rows Evaluator::PickByRow(const Expr& condition, Rows rows) {
     case Op::kSome:
       return PickSome(condition, rows);
     case Op::kIsNull:
-      return Complement(RowsOfMask(Validity(*first, rows), rows.size, arena_), rows.size, arena_);
+      return RowsOfZeros(Validity(*first, rows), rows.size, arena_);
     case Op::kNot:
       if (first->op == Op::kIsNull)
         return RowsOfMask(Validity(*first->args[0], rows), rows.size, arena_);
@@ -342,12 +291,16 @@ Rows Evaluator::PickByRow(const Expr& condition, Rows rows) {
 }
 
 Rows Evaluator::PickAny(const Expr& condition, Rows rows) {
-  Rows open = Rows::All(rows.size);
+  auto* holds = arena_.Filled<uint8_t>(rows.size, 0);
   for (const Expr* arg : condition.args) {
-    const Rows picked = Pick(*arg, Compose(rows, open, arena_));
-    open = Compose(open, Complement(picked, open.size, arena_), arena_);
+    // A test of a column for a range is quicker than leaving out the rows that have passed.
+    const bool is_quick = arg->function.range && !arg->fallible && arg->args[0]->op == Op::kField;
+    const Rows open = is_quick ? Rows::All(rows.size) : RowsOfZeros(holds, rows.size, arena_);
+    const Rows picked = Compose(open, Pick(*arg, Compose(rows, open, arena_)), arena_);
+    if (picked.size == rows.size) return picked;
+    for (uint32_t i = 0; i < picked.size; ++i) holds[picked.positions[i]] = 1;
   }
-  return Complement(open, rows.size, arena_);
+  return RowsOfMask(holds, rows.size, arena_);
 }
 
 Rows Evaluator::PickSome(const Expr& condition, Rows rows) {

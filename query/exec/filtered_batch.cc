@@ -155,6 +155,10 @@ Vector FilteredBatch::DoRead(const Field& field, Rows rows) {
   return pruner.Prune(values, source_rows, arena());
 }
 
+Vector FilteredBatch::DoReadToTheSecond(const Field& field, Rows rows) {
+  return input().ReadToTheSecond(field, Compose(Survivors(*field.scope), rows, arena()));
+}
+
 std::optional<Runs> FilteredBatch::DoRunsOf(const Field& field) {
   if (Count(*field.scope) != input().Count(*field.scope)) return std::nullopt;
   return input().RunsOf(field);

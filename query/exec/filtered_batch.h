@@ -53,6 +53,7 @@ class FilteredBatch final : public MappedBatch {
   RowMap RecordMap(const Field& source_scope) override;
   RowMap InnerMap(const Field& scope) override;
   Vector DoRead(const Field& field, Rows rows) override;
+  Vector DoReadToTheSecond(const Field& field, Rows rows) override;
   std::optional<Runs> DoRunsOf(const Field& field) override;
   Summary DoSummarize(const Field& field) override;
   bool PassesOn(const Field& lookup) override;

@@ -169,7 +169,8 @@ Vector PageBatch::DoRead(const Field& field, Rows rows) {
   if (field.column == nullptr)
     return Repeat(source_.PartitionValue(field, part_->file), rows.size, arena());
   const Column& column = *field.column;
-  if (field.type.is_time()) return ReadTime(column, rows);
+  if (field.type.is_time())
+    return TimesOf(ReadColumn(SecondsOf(column), rows), ReadColumn(NanosOf(column), rows), arena());
   if (column.message_type() == nullptr || field.type.kind == Kind::kMessage)
     return ReadColumn(column, rows);
   Vector present = Repeat(Vector::OfWords(arena().Filled<int64_t>(1, 1), 1), rows.size, arena());
@@ -203,34 +204,16 @@ std::optional<Runs> PageBatch::DoRunsOf(const Field& field) {
   return Runs{offsets.data(), static_cast<uint32_t>(offsets.size() - 1), coded};
 }
 
-Vector PageBatch::ReadTime(const Column& column, Rows rows) {
-  const Vector seconds = ReadColumn(SecondsOf(column), rows);
-  const Vector nanos = ReadColumn(NanosOf(column), rows);
-  if (seconds.words != nullptr && nanos.words != nullptr) {
-    const Int128 low = Int128{seconds.low} * kSecond + nanos.low;
-    const Int128 high = Int128{seconds.high} * kSecond + nanos.high;
-    if (FitsWord(low) && FitsWord(high)) {
-      const int64_t* whole = Flatten(seconds, arena()).words;
-      const int64_t* parts = Flatten(nanos, arena()).words;
-      auto* __restrict words = arena().Allocate<int64_t>(rows.size);
-      for (size_t i = 0; i < rows.size; ++i)
-        words[i] = static_cast<int64_t>(static_cast<uint64_t>(whole[i]) * kSecond + parts[i]);
-      return {.size = rows.size,
-              .valid = seconds.valid,
-              .entries = rows.size,
-              .words = words,
-              .low = static_cast<int64_t>(low),
-              .high = static_cast<int64_t>(high)};
-    }
-  }
-  ValueStore& times = arena().NewStore(Storage::kInteger);
-  for (uint32_t i = 0; i < rows.size; ++i) {
-    const Int128 time = seconds.integer(i) * kSecond + nanos.integer(i);
-    times.AppendInteger(std::clamp(time, -Int128{kMaxWord} * kSecond, Int128{kMaxWord} * kSecond));
-  }
-  Vector values = times.view();
-  values.valid = seconds.valid;
-  return values;
+Vector PageBatch::DoReadToTheSecond(const Field& field, Rows rows) {
+  if (field.column == nullptr) return DoRead(field, rows);
+  const Charge charge(workspace(), profile_);
+  // Nanoseconds that are out of their range carry into the seconds.
+  const Statistics& nanos = StateOf(NanosOf(*field.column)).reader->statistics(page_);
+  if (nanos.count > 0 && std::max<uint64_t>(nanos.min, nanos.max) >= kSecond)
+    return DoRead(field, rows);
+  const Vector zeros =
+      Repeat(Vector::OfWords(arena().Filled<int64_t>(1, 0), 1), rows.size, arena());
+  return TimesOf(ReadColumn(SecondsOf(*field.column), rows), zeros, arena());
 }
 
 // All values of a column of numbers whose default, which is not stored, is rare.

@@ -70,6 +70,7 @@ class PageBatch final : public Batch {
   const uint32_t* DoOffsets(const Field& scope) override;
   Vector DoRead(const Field& field, Rows rows) override;
   const uint8_t* DoReadValidity(const Field& field, Rows rows) override;
+  Vector DoReadToTheSecond(const Field& field, Rows rows) override;
   std::optional<Runs> DoRunsOf(const Field& field) override;
   Summary DoSummarize(const Field& field) override;
 
@@ -86,7 +87,6 @@ class PageBatch final : public Batch {
   const uint8_t* PresenceOf(const Column& column, Rows rows);
   Vector ReadColumn(const Column& column, Rows rows);
   std::optional<Vector> ReadAroundGaps(const Column& column, uint32_t size);
-  Vector ReadTime(const Column& column, Rows rows);
   Vector Stored(const Column& column, Rows occurrences);
   Vector Decode(const Column& column, Rows occurrences);
   Vector Assembled(const Column& column, Rows occurrences);

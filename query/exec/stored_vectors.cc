@@ -4,6 +4,9 @@
 #include <bit>
 #include <cstring>
 
+#include "query/functions/function.h"
+#include "query/values/time.h"
+
 namespace pinstripe::query {
 namespace {
 
@@ -107,6 +110,34 @@ Vector WithDefaults(const Vector& stored, const uint32_t* index, const uint8_t* 
                      ? blend(values.entries - 1, [&](uint32_t i) { return stored.codes[i]; })
                      : blend(values.entries - 1, [](uint32_t i) { return i; });
   return values;
+}
+
+Vector TimesOf(const Vector& seconds, const Vector& nanos, Arena& arena) {
+  const Int128 low = Int128{seconds.low} * kSecond + nanos.low;
+  const Int128 high = Int128{seconds.high} * kSecond + nanos.high;
+  Vector times;
+  if (seconds.words != nullptr && nanos.words != nullptr && FitsWord(low) && FitsWord(high)) {
+    const auto join = [&](auto fraction) {
+      return ComputeWords({{}, seconds.size, arena},
+                          [fraction, whole = Flatten(seconds, arena).words](size_t i) {
+                            return static_cast<uint64_t>(whole[i]) * kSecond + fraction(i);
+                          });
+    };
+    times = nanos.constant
+                ? join([part = *nanos.words](size_t) { return part; })
+                : join([parts = Flatten(nanos, arena).words](size_t i) { return parts[i]; });
+    times = Bounded(times, static_cast<int64_t>(low), static_cast<int64_t>(high));
+  } else {
+    constexpr Int128 kMaxTime = Int128{kMaxWord} * kSecond;
+    ValueStore& wide = arena.NewStore(Storage::kInteger);
+    for (uint32_t i = 0; i < seconds.size; ++i) {
+      wide.AppendInteger(
+          std::clamp(seconds.integer(i) * kSecond + nanos.integer(i), -kMaxTime, kMaxTime));
+    }
+    times = wide.view();
+  }
+  times.valid = seconds.valid;
+  return times;
 }
 
 const int64_t* WithZerosInGaps(const int64_t* stored, const uint32_t* offsets, uint32_t size,

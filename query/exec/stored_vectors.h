@@ -34,4 +34,7 @@ Vector WithDefaults(const Vector& stored, const uint32_t* index, const uint8_t* 
 const int64_t* WithZerosInGaps(const int64_t* stored, const uint32_t* offsets, uint32_t size,
                                Arena& arena);
 
+// Timestamps or durations from their two columns.
+Vector TimesOf(const Vector& seconds, const Vector& nanos, Arena& arena);
+
 }  // namespace pinstripe::query

@@ -57,11 +57,11 @@ Vector ComputeIntegers(const Call& call, const Type& type) {
     const auto [low, high] = BoundResult<Operator>(a.low, a.high, b.low, b.high);
     if (FitsWord(low) && FitsWord(high)) {
       // Unsigned, as is all that relies on bounds, since those of a forged file may be false.
-      Vector out = ComputePairs(
-          call, [](uint64_t x, uint64_t y) { return static_cast<int64_t>(Operator::Plain(x, y)); });
-      out.low = static_cast<int64_t>(low);
-      out.high = static_cast<int64_t>(high);
-      return out;
+      const auto plain = [](uint64_t x, uint64_t y) {
+        return static_cast<int64_t>(Operator::Plain(x, y));
+      };
+      return Bounded(ComputePairs(call, plain), static_cast<int64_t>(low),
+                     static_cast<int64_t>(high));
     }
     bool overflowed = false;
     const Vector out = ComputePairs(call, [&](int64_t x, int64_t y) {
@@ -182,14 +182,24 @@ Vector DivideByConstant(const Call& call) {
     return ComputePairs(call, [](int64_t a, int64_t b) { return a & (b - 1); });
   }
   return ComputePairs(call, [divided = Divisor(*call.args[1].words)](int64_t a, int64_t b) {
-    return kRemainder ? static_cast<int64_t>(a - static_cast<uint64_t>(divided(a)) * b)
-                      : divided(a);
+    const int64_t quotient = divided.OfNonNegative(a);
+    return kRemainder ? static_cast<int64_t>(a - static_cast<uint64_t>(quotient) * b) : quotient;
   });
 }
 
 // The bounds say that every divisor is positive. False ones must not make the processor trap.
 template <typename Operator>
 Vector DivideByPositive(const Call& call) {
+  // Doubles divide numbers of 32 bits exactly, and several at once.
+  if (call.args[0].low >= INT32_MIN &&
+      std::max(call.args[0].high, call.args[1].high) <= INT32_MAX) {
+    return ComputePairs(call, [](int64_t a, int64_t b) {
+      const auto dividend = static_cast<int32_t>(a);
+      const int32_t divisor = std::max(static_cast<int32_t>(b), 1);
+      const auto quotient = static_cast<int32_t>(static_cast<double>(dividend) / divisor);
+      return std::is_same_v<Operator, std::modulus<>> ? dividend - quotient * divisor : quotient;
+    });
+  }
   return ComputePairs(call,
                       [](int64_t a, int64_t b) { return Operator()(a, std::max<int64_t>(b, 1)); });
 }
@@ -246,13 +256,12 @@ Function BindSignChange(Arguments& args) {
   return Fallible(WithShortcut(exact, [absolute](const Call& call) -> std::optional<Vector> {
     const Vector in = Flatten(call.args[0], call.arena);
     if (in.low == kMinWord && BoundsOf(in.words, call.size).low == kMinWord) return {};
-    Vector out = ComputeWords(call, [absolute, words = in.words](size_t i) {
+    const Vector out = ComputeWords(call, [absolute, words = in.words](size_t i) {
       return absolute ? std::abs(words[i]) : -words[i];
     });
     if (in.low == kMinWord) return out;
-    out.high = std::max(std::abs(in.low), std::abs(in.high));
-    out.low = absolute ? 0 : -out.high;
-    return out;
+    const int64_t high = std::max(std::abs(in.low), std::abs(in.high));
+    return Bounded(out, absolute ? 0 : -high, high);
   }));
 }
 

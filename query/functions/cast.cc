@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/number_text.h"
+#include "query/functions/text_results.h"
 #include "query/values/kernels.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
@@ -27,9 +29,10 @@ std::string_view WithoutSeparators(std::string_view text, std::string& scratch) 
 
 std::optional<double> ParseReal(std::string_view text) {
   double value = 0;
-  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-      error == std::errc() && end == text.end())
-    return value;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc() && end == text.end()) return value;
+  // Only at these does the slower way go further.
+  if (end != text.end() && !absl::ascii_isspace(*end) && *end != '_' && *end != '+') return {};
   if (text.find_first_of("xX") != std::string_view::npos) return std::nullopt;
   std::string scratch;
   if (!absl::SimpleAtod(Absl(WithoutSeparators(text, scratch)), &value)) return std::nullopt;
@@ -65,6 +68,13 @@ std::optional<Int128> IntegerNear(double value) {
 
 std::optional<Int128> ParseAs(Kind kind, std::string_view text) {
   if (kind == Kind::kInteger) {
+    int64_t word = 0;
+    const auto [stop, error] = std::from_chars(text.begin(), text.end(), word);
+    if (error == std::errc() && stop == text.end()) return word;
+    // No number goes on with any other letter.
+    if (stop != text.end() && absl::ascii_isalpha(*stop) && absl::ascii_tolower(*stop) != 'e' &&
+        absl::ascii_tolower(*stop) != 'x')
+      return std::nullopt;
     if (const std::optional<Int128> exact = ParseInteger(text)) return exact;
     std::string scratch;
     return ParseRounded(WithoutSeparators(text, scratch));
@@ -136,33 +146,46 @@ bool KeepsValues(const Type& from, const CastTarget& to) {
          from.min() >= to.min && from.max() <= to.max;
 }
 
+// Adding this to a double leaves the nearest integer, or else the even one, in the lowest bits.
+// That converts either way in vectors, which have no instruction for it before AVX-512.
+constexpr double kShift = 0x1.8p52;
+constexpr int64_t kMaxShifted = int64_t{1} << 50;
+
 Vector IntegersAsDoubles(const Call& call) {
   const Vector values = Flatten(call.args[0], call.arena);
   if (values.wides != nullptr) {
     return ComputeWords(call, [&](size_t i) { return static_cast<double>(values.wides[i]); });
   }
+  if (values.low >= -kMaxShifted && values.high <= kMaxShifted) {
+    return ComputeWords(call, [words = values.words](size_t i) {
+      return std::bit_cast<double>(words[i] + std::bit_cast<uint64_t>(kShift)) - kShift;
+    });
+  }
   return ComputeWords(call,
                       [words = values.words](size_t i) { return static_cast<double>(words[i]); });
+}
+
+Vector WordsAsTexts(const Call& call) {
+  constexpr uint64_t kMaxDigitsAndSign = 20;
+  return WriteTexts(call, kMaxDigitsAndSign * call.size,
+                    [words = Flatten(call.args[0], call.arena).words](size_t i, char* to) {
+                      return WriteSigned(words[i], to);
+                    });
 }
 
 // Numbers as integers, if all are well within words and within `to`.
 std::optional<Vector> WordsAsIntegers(const Call& call, bool are_reals, const CastTarget& to) {
   Vector out = Flatten(call.args[0], call.arena);
   if (are_reals) {
-    // Adding this leaves the nearest integer, or else the even one, in the lowest bits.
-    static constexpr double kShift = 0x1.8p52;
     out = ComputeWords(call, [bits = out.words](size_t i) {
       return static_cast<int64_t>(std::bit_cast<uint64_t>(std::bit_cast<double>(bits[i]) + kShift) -
                                   std::bit_cast<uint64_t>(kShift));
     });
   }
   const auto [low, high] = BoundsOf(out.words, call.size);
-  constexpr int64_t kMaxRounded = int64_t{1} << 50;
-  if (low < to.min || high > to.max || (are_reals && (low < -kMaxRounded || high > kMaxRounded)))
+  if (low < to.min || high > to.max || (are_reals && (low < -kMaxShifted || high > kMaxShifted)))
     return std::nullopt;
-  out.low = low;
-  out.high = high;
-  return out;
+  return Bounded(out, low, high);
 }
 
 }  // namespace
@@ -226,11 +249,12 @@ Function CastFunction(const Type& from, const CastTarget& to, bool or_null) {
     return Monotonic({kDouble, IntegersAsDoubles});
   }
   if (to.type.is_text()) {
-    return RowWise(to.type, [from](const RowArguments& row, ValueStore& out) {
+    const Function spelled = RowWise(to.type, [from](const RowArguments& row, ValueStore& out) {
       if (from.kind == Kind::kString) return AppendUnescaped(row.text(0), out);
       AppendValue(from, row.args[0], row.row, out.text());
       out.EndText();
     });
+    return from.kind == Kind::kInteger ? WithShortcut(spelled, WordsAsTexts) : spelled;
   }
   Function function = RowWise(to.type, [=](const RowArguments& row, ValueStore& out) {
     if (to.type.is_real() ? AppendAsReal(from, to.type, row, out)

@@ -9,6 +9,8 @@
 
 #include "base/hash.h"
 #include "query/values/kernels.h"
+#include "query/values/padded_text.h"
+#include "query/values/time.h"
 
 namespace pinstripe::query {
 namespace {
@@ -47,17 +49,21 @@ Rows SelectComparison(const Call& call, Storage storage, Outcomes holds) {
   const bool equality = holds.less == holds.greater;
   if (storage == Storage::kText && equality) {
     return RowsWhere(call.size, call.arena,
-                     [&](size_t i) { return (a.text(i) == b.text(i)) == holds.equal; });
+                     [=](size_t i) { return AreEqualPadded(a.text(i), b.text(i)) == holds.equal; });
   }
   if (storage == Storage::kText) {
     // Most texts differ within their first eight bytes.
-    const auto head = [](std::string_view text) { return __builtin_bswap64(Prefix(text).low); };
-    const uint8_t outcomes[] = {holds.less, holds.equal, holds.greater};
-    return RowsWhere(call.size, call.arena, [&](size_t i) {
-      const uint64_t left = head(a.text(i));
-      const uint64_t right = head(b.text(i));
-      return left != right ? outcomes[2 * (left > right)] != 0
-                           : holds.Holds(a.text(i).compare(b.text(i)));
+    const auto heads = [&call](const Vector& texts) {
+      const auto head = [texts](size_t i) {
+        return __builtin_bswap64(Prefix(texts.text(i)).low) ^ kMinWord;
+      };
+      return texts.constant ? call.arena.Filled<int64_t>(call.size, static_cast<int64_t>(head(0)))
+                            : ComputeWords(call, head).words;
+    };
+    return RowsWhere(call.size, call.arena, [=, left = heads(a), right = heads(b)](size_t i) {
+      if (left[i] == right[i]) [[unlikely]]
+        return holds.Holds(a.text(i).compare(b.text(i)));
+      return (left[i] > right[i]) == holds.greater;
     });
   }
   if (a.wides != nullptr || b.wides != nullptr) {
@@ -153,21 +159,26 @@ Function BindIsDistinct(Arguments& args) {
 
 Vector ExtremeOfWords(const Call& call, Storage storage, bool greatest) {
   const uint32_t size = call.size;
-  int64_t* __restrict best = call.arena.Filled<int64_t>(size, 0);
-  int64_t* __restrict best_ordinals = call.arena.Filled<int64_t>(size, 0);
-  uint8_t* __restrict found = call.arena.Filled<uint8_t>(size, 0);
   const int64_t flip = greatest ? 0 : -1;
+  // A value that cannot beat the start is the start.
+  auto* best = call.arena.Filled<int64_t>(size, kMinWord ^ flip);
+  auto* best_ordinals = call.arena.Filled<int64_t>(size, kMinWord);
+  auto* found = call.arena.Filled<uint8_t>(size, 0);
   for (const Vector& arg : call.args) {
     const int64_t* words = Flatten(arg, call.arena).words;
     const int64_t* ordinals = Ordinals(arg, storage, call.arena).words;
     const uint8_t* valid = arg.valid != nullptr ? arg.valid : call.arena.Filled<uint8_t>(size, 1);
-    for (uint32_t i = 0; i < size; ++i) {
-      const int64_t ordinal = ordinals[i] ^ flip;
-      const int64_t wins = -int64_t{valid[i] & ((found[i] ^ 1) | (ordinal > best_ordinals[i]))};
-      best[i] ^= (best[i] ^ words[i]) & wins;
-      best_ordinals[i] ^= (best_ordinals[i] ^ ordinal) & wins;
-      found[i] |= valid[i];
-    }
+    Vectorized(
+        [=](int64_t* __restrict values, int64_t* __restrict ranks, uint8_t* __restrict any) {
+          for (size_t i = 0; i < size; ++i) {
+            const int64_t rank = ordinals[i] ^ flip;
+            const int64_t wins = -int64_t{valid[i]} & -int64_t{rank > ranks[i]};
+            values[i] ^= (values[i] ^ words[i]) & wins;
+            ranks[i] ^= (ranks[i] ^ rank) & wins;
+            any[i] |= valid[i];
+          }
+        },
+        best, best_ordinals, found);
   }
   Vector out = Vector::OfWords(best, size);
   if (std::memchr(found, 0, size) != nullptr) out.valid = found;
@@ -244,6 +255,8 @@ Function RangeTest(Storage storage, OrdinalRange range) {
                          : Summary::OfCondition(inside, outside);
   };
   function.range = range;
+  function.needs_only_seconds = (range.low == kMinWide || range.low % kSecond == 0) &&
+                                (range.high == kMaxWide || (range.high + 1) % kSecond == 0);
   return function;
 }
 

@@ -13,9 +13,9 @@
 namespace pinstripe::query {
 namespace {
 
-std::array<FunctionFamily, 6> Families() {
-  return {ComparisonFunctions(), ArithmeticFunctions(), MathFunctions(),
-          PatternFunctions(),    StringFunctions(),     TimeFunctions()};
+std::array<FunctionFamily, 7> Families() {
+  return {ComparisonFunctions(), ArithmeticFunctions(), MathFunctions(),  PatternFunctions(),
+          StringFunctions(),     TimeFunctions(),       CodingFunctions()};
 }
 
 bool ConvertsWithoutCast(const Type& from, const Type& to) {
@@ -119,7 +119,7 @@ Function Monotonic(Function function) {
 Vector TrueAt(Rows rows, uint32_t size, Arena& arena) {
   auto* words = arena.Filled<int64_t>(size, 0);
   for (uint32_t i = 0; i < rows.size; ++i) words[rows[i]] = 1;
-  return Vector::OfWords(words, size);
+  return Bounded(Vector::OfWords(words, size), 0, 1);
 }
 
 Int128 Checked(Int128 value, const Type& type) {
@@ -132,8 +132,10 @@ Int128 Checked(Int128 value, const Type& type) {
 }
 
 bool IsAmong(std::string_view name, std::string_view names) {
-  for (const absl::string_view candidate : absl::StrSplit(Absl(names), ',')) {
-    if (Std(candidate) == name) return true;
+  for (size_t at = 0; (at = names.find(name, at)) != std::string_view::npos; ++at) {
+    const std::string_view rest = names.substr(at + name.size());
+    if ((at == 0 || names[at - 1] == ',') && (rest.empty() || rest[0] == ','))
+      return name.find(',') == std::string_view::npos;
   }
   return false;
 }

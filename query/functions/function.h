@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/vectorized.h"
 #include "query/failure.h"
 #include "query/values/summary.h"
 #include "query/values/vector.h"
@@ -64,6 +65,8 @@ struct Function {
   bool strict = true;
   // While all other arguments are constant, it never falls as one rises.
   bool monotonic = false;
+  // No fraction of a second in a timestamp changes its value, so none need be read.
+  bool needs_only_seconds = false;
   // Bounds on its values from those of its arguments, which all have values. Optional.
   std::function<Summary(std::span<const Summary>)> bound;
   // Of a condition that cannot fail: the positions at which the kernel would give true. Optional.
@@ -112,15 +115,26 @@ Function Monotonic(Function function);
 // The words `compute(0)` to `compute(size - 1)`.
 template <typename Compute>
 Vector ComputeWords(const Call& call, Compute compute) {
-  int64_t* __restrict out = call.arena.Allocate<int64_t>(call.size);
-  for (uint32_t i = 0, size = call.size; i < size; ++i) {
-    if constexpr (std::is_same_v<decltype(compute(i)), double>) {
-      out[i] = std::bit_cast<int64_t>(compute(i));
-    } else {
-      out[i] = compute(i);
-    }
-  }
+  auto* out = call.arena.Allocate<int64_t>(call.size);
+  Vectorized(
+      [compute, size = size_t{call.size}](int64_t* __restrict to) {
+        for (size_t i = 0; i < size; ++i) {
+          if constexpr (std::is_same_v<decltype(compute(i)), double>) {
+            to[i] = std::bit_cast<int64_t>(compute(i));
+          } else {
+            to[i] = compute(i);
+          }
+        }
+      },
+      out);
   return Vector::OfWords(out, call.size);
+}
+
+// `values`, with the knowledge that they lie between these.
+inline Vector Bounded(Vector values, int64_t low, int64_t high) {
+  values.low = low;
+  values.high = high;
+  return values;
 }
 
 // True at `rows` and false elsewhere.
@@ -152,6 +166,7 @@ Function BindFunction(Arguments& arguments, std::string_view other_names);
 // The families.
 using FunctionFamily = std::span<const Definition<Function>>;
 FunctionFamily ArithmeticFunctions();
+FunctionFamily CodingFunctions();
 FunctionFamily ComparisonFunctions();
 FunctionFamily MathFunctions();
 FunctionFamily PatternFunctions();

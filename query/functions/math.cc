@@ -6,12 +6,18 @@
 namespace pinstripe::query {
 namespace {
 
+template <typename Compute>
+Vector OfEachReal(const Call& call, Compute compute) {
+  return ComputeWords(call, [compute, bits = Flatten(call.args[0], call.arena).words](size_t i) {
+    return compute(std::bit_cast<double>(bits[i]));
+  });
+}
+
 template <double (*kCompute)(double)>
 Function BindUnary(Arguments& args) {
   args.Expect(0, kDouble);
-  return {kDouble, [](const Call& call) {
-            return ComputeWords(call, [x = call.args[0]](size_t i) { return kCompute(x.real(i)); });
-          }};
+  return {kDouble,
+          [](const Call& call) { return OfEachReal(call, [](double x) { return kCompute(x); }); }};
 }
 
 template <double (*kCompute)(double)>
@@ -85,8 +91,8 @@ Function BindRound(Arguments& args) {
               });
             }
             const int64_t digits = call.size > 0 ? digits_of({call.args, 0}) : 0;
-            return ComputeWords(call, [=, scale = ScaleOfDigits(digits)](size_t i) {
-              return RoundReal(x.real(i), digits, scale, truncates);
+            return OfEachReal(call, [=, scale = ScaleOfDigits(digits)](double value) {
+              return RoundReal(value, digits, scale, truncates);
             });
           }};
 }

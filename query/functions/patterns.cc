@@ -7,14 +7,14 @@
 #include "base/bytes.h"
 #include "query/functions/function.h"
 #include "query/values/kernels.h"
+#include "query/values/padded_text.h"
+#include "query/values/regex.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {
 namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
-
-re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
 
 // A pattern that is plain text with gaps of any length: "a%b%" has the parts "a", "b" and "".
 class GappedText {
@@ -38,8 +38,9 @@ class GappedText {
     const auto longest =
         std::max_element(parts_.begin(), parts_.end(),
                          [](const auto& a, const auto& b) { return a.size() < b.size(); });
-    // Searching all entries pays unless the rows use few of them.
-    if (parts_.size() < 3 || longest->empty() || texts.size < texts.entries / 4) {
+    if (parts_.size() == 2 && (parts_[0].empty() || parts_[1].empty()))
+      return MatchEnd(call, *longest, /*at_start=*/parts_[1].empty());
+    if (parts_.size() < 3 || longest->empty() || !UsesManyEntries(texts)) {
       return ComputeWords(call, [&](size_t i) { return Matches(texts.text(i)); });
     }
     int64_t* found = Search(texts.Entries(), *longest, call.arena);
@@ -58,11 +59,22 @@ class GappedText {
   }
 
  private:
+  static Vector MatchEnd(const Call& call, std::string_view end, bool at_start) {
+    char* padded = call.arena.Allocate<char>(end.size());
+    std::ranges::copy(end, padded);
+    return ComputeWords(call, [=, texts = call.args[0], size = end.size()](size_t i) {
+      const std::string_view text = texts.text(i);
+      const size_t shared = std::min(size, text.size());
+      return AreEqualPadded({text.data() + (at_start ? 0 : text.size() - shared), shared},
+                            {padded, size});
+    });
+  }
+
   // Which texts have `needle` in them. They lie end to end, so one pass marks where it may start.
   static int64_t* Search(const Vector& texts, std::string_view needle, Arena& arena) {
     constexpr int kBitsPerLoad = 56;
     const uint32_t* offsets = texts.texts.offsets;
-    const std::string_view all(texts.texts.data + offsets[0], offsets[texts.size] - offsets[0]);
+    const std::string_view all = AllEntries(texts);
     char* marks = arena.Allocate<char>(all.size() / 8);
     MarkCandidates(all, needle, marks);
     auto* __restrict found = arena.Allocate<int64_t>(texts.size);
@@ -129,7 +141,7 @@ struct LikePattern {
   std::string regex = "(?s)";
 };
 
-using RegexKernel = std::function<void(const RE2&, const RowArguments&, ValueStore&)>;
+using RegexKernel = std::function<void(Regex&, const RowArguments&, ValueStore&)>;
 using RegexSpelling = std::function<std::string(std::string_view pattern)>;
 
 // A function whose second argument is a pattern, which `spell` turns into RE2's syntax.
@@ -139,8 +151,9 @@ Function WithRegex(Arguments& args, const Type& result, RegexSpelling spell, Reg
   const auto compile = [bytes, spell = std::move(spell)](std::string_view pattern) {
     RE2::Options options(bytes ? RE2::Latin1 : RE2::Quiet);
     options.set_log_errors(false);
-    auto regex = std::make_unique<RE2>(spell(pattern), options);
-    if (!regex->ok()) Fail("bad regular expression ", Excerpt(pattern), ": ", regex->error());
+    auto regex = std::make_unique<Regex>(spell(pattern), options);
+    if (!regex->engine().ok())
+      Fail("bad regular expression ", Excerpt(pattern), ": ", regex->engine().error());
     return regex;
   };
   if (args.constant(1)) compile(args.constant(1)->text(0));
@@ -151,13 +164,15 @@ Function WithRegex(Arguments& args, const Type& result, RegexSpelling spell, Reg
     struct Compiled {
       uint64_t function = 0;
       std::string pattern;
-      std::unique_ptr<RE2> regex;
+      std::unique_ptr<Regex> regex;
     };
     thread_local Compiled cache[16];
+    const bool is_constant = call.args[1].constant;
     Compiled& compiled = cache[id % std::size(cache)];
     ValueStore& out = call.arena.NewStore(result.storage());
     for (RowArguments row{call.args, 0}; row.row < call.size; ++row.row) {
-      if (compiled.function != id || compiled.pattern != row.text(1)) {
+      if ((row.row == 0 || !is_constant) &&
+          (compiled.function != id || compiled.pattern != row.text(1))) {
         compiled = {id, std::string(row.text(1)), compile(row.text(1))};
       }
       append(*compiled.regex, row, out);
@@ -167,23 +182,18 @@ Function WithRegex(Arguments& args, const Type& result, RegexSpelling spell, Reg
   return function;
 }
 
-void AppendFullMatch(const RE2& regex, const RowArguments& row, ValueStore& out) {
-  out.AppendInteger(RE2::FullMatch(Piece(row.text(0)), regex));
+void AppendFullMatch(Regex& regex, const RowArguments& row, ValueStore& out) {
+  out.AppendInteger(RE2::FullMatch(Piece(row.text(0)), regex.engine()));
 }
 
-void AppendPartialMatch(const RE2& regex, const RowArguments& row, ValueStore& out) {
-  out.AppendInteger(RE2::PartialMatch(Piece(row.text(0)), regex));
+void AppendPartialMatch(Regex& regex, const RowArguments& row, ValueStore& out) {
+  out.AppendInteger(regex.Find(row.text(0), 0, {}));
 }
 
 // Tests the lower case of its argument.
 Function IgnoringCase(const Function& test) {
   return {kBool, [kernel = test.kernel](const Call& call) {
-            ValueStore& lowered = call.arena.NewStore(Storage::kText);
-            for (uint32_t i = 0; i < call.size; ++i) {
-              AppendInCase(call.args[0].text(i), false, lowered.text());
-              lowered.EndText();
-            }
-            const Vector args[] = {lowered.view()};
+            const Vector args[] = {InCase(call.args[0], /*upper=*/false, call.arena)};
             return kernel({args, call.size, call.arena});
           }};
 }
@@ -279,11 +289,9 @@ Function BindRegexExtract(Arguments& args) {
   if (asked < 0 || asked > kMaxGroup) Fail("the group must be from 0 to ", kMaxGroup);
   const auto group = static_cast<int>(asked);
   return WithRegex(args, args.ExpectText(0), RegexFlags(args, has_group ? 3 : 2),
-                   [group](const RE2& regex, const RowArguments& row, ValueStore& out) {
+                   [group](Regex& regex, const RowArguments& row, ValueStore& out) {
                      re2::StringPiece groups[kMaxGroup + 1];
-                     const std::string_view text = row.text(0);
-                     const bool found = regex.Match(Piece(text), 0, text.size(), RE2::UNANCHORED,
-                                                    groups, group + 1);
+                     const bool found = regex.Find(row.text(0), 0, std::span(groups, group + 1));
                      out.AppendText({groups[group].data(), found ? groups[group].size() : 0});
                    });
 }
@@ -291,21 +299,16 @@ Function BindRegexExtract(Arguments& args) {
 Function BindRegexReplace(Arguments& args) {
   args.ExpectText(2);
   const RegexFlags flags(args, 3);
-  return Fallible(WithRegex(
-      args, args.ExpectText(0), flags,
-      [global = flags.global](const RE2& regex, const RowArguments& row, ValueStore& out) {
-        const re2::StringPiece rewrite = Piece(row.text(2));
-        if (std::string error;
-            row.text(2).find('\\') != kNotFound && !regex.CheckRewriteString(rewrite, &error))
-          Fail(error);
-        std::string text(row.text(0));
-        if (global) {
-          RE2::GlobalReplace(&text, regex, rewrite);
-        } else {
-          RE2::Replace(&text, regex, rewrite);
-        }
-        out.AppendText(text);
-      }));
+  return Fallible(
+      WithRegex(args, args.ExpectText(0), flags,
+                [global = flags.global](Regex& regex, const RowArguments& row, ValueStore& out) {
+                  const std::string_view rewrite = row.text(2);
+                  if (std::string error; rewrite.find('\\') != kNotFound &&
+                                         !regex.engine().CheckRewriteString(Piece(rewrite), &error))
+                    Fail(error);
+                  regex.AppendReplaced(row.text(0), rewrite, global, out.text());
+                  out.EndText();
+                }));
 }
 
 }  // namespace

@@ -1,51 +1,65 @@
 // Functions of strings and bytes. Positions start at 1, and count characters in a string.
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
-#include <absl/strings/str_format.h>
-#include <absl/strings/str_split.h>
 
-#include "assembler/value_text.h"
+#include <array>
+
 #include "base/utf8.h"
-#include "query/functions/function.h"
+#include "query/functions/text_results.h"
+#include "query/values/padded_text.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {
 namespace {
 
 constexpr int64_t kMaxTextBytes = int64_t{1} << 30;
+constexpr size_t kMaxShortWidth = 48;
 constexpr char kSpace[kPaddingBytes] = " ";
 
-void AppendPadded(std::string_view text, Buffer<char>& out) {
-  CopyPadded(text.data(), text.size(), out.Extend(text.size()));
+void AppendPadded(std::string_view text, Buffer<char>& out) { Copy(text, out.Extend(text.size())); }
+
+// Whether each position in `texts` is a byte, as far as one look at them all can tell.
+bool CountsBytes(const Vector& texts, const Type& type) {
+  return type.kind == Kind::kBytes || (UsesManyEntries(texts) && IsAsciiPadded(AllEntries(texts)));
 }
 
-size_t Find(std::string_view text, std::string_view needle) {
-  return needle.size() == 1 ? text.find(needle[0]) : text.find(needle);
+// RowArguments::count of each row, or `otherwise` if the argument is not given.
+const int64_t* CountsOf(const Call& call, size_t arg, int64_t otherwise = 0) {
+  if (arg >= call.args.size()) return call.arena.Filled(call.size, otherwise);
+  if (call.args[arg].constant)
+    return call.arena.Filled(call.size, RowArguments{call.args, 0}.count(arg));
+  return ComputeWords(call, [&](size_t i) { return RowArguments{call.args, i}.count(arg); }).words;
 }
 
-// A padded text that is measured in characters or in bytes, as its type says.
+// A padded text that is measured in characters or in bytes.
 class Units {
  public:
-  Units(std::string_view text, const Type& type)
-      : text_(text), bytes_(type.kind == Kind::kBytes || IsAsciiPadded(text)) {}
+  Units(std::string_view text, bool in_bytes) : text_(text), in_bytes_(in_bytes) {}
 
   int64_t size() const {
-    return static_cast<int64_t>(bytes_ ? text_.size() : CountCharacters(text_));
+    return static_cast<int64_t>(in_bytes_ ? text_.size() : CountCharactersPadded(text_));
   }
   // Counted from 0, and cut to what there is.
   std::string_view Slice(int64_t begin, int64_t end) const {
     begin = std::max<int64_t>(begin, 0);
-    const std::string_view rest = text_.substr(Bytes(text_, begin));
-    return rest.substr(0, Bytes(rest, std::max<int64_t>(end - begin, 0)));
+    std::string_view rest = text_;
+    rest.remove_prefix(Bytes(rest, begin));
+    return {rest.data(), Bytes(rest, std::max<int64_t>(end - begin, 0))};
+  }
+  // The last `count`, which is not negative.
+  std::string_view Last(int64_t count) const {
+    const size_t bytes = std::min<size_t>(count, text_.size());
+    const std::string_view end(text_.end() - bytes, bytes);
+    return in_bytes_ || IsAsciiPadded(end) ? end : Slice(size() - count, kNoRow);
   }
 
  private:
   size_t Bytes(std::string_view text, size_t units) const {
-    return bytes_ ? std::min(units, text.size()) : BytesOfCharacters(text, units);
+    if (in_bytes_ || units >= text.size()) return std::min(units, text.size());
+    return BytesOfCharactersPadded(text, units);
   }
 
   std::string_view text_;
-  bool bytes_;
+  bool in_bytes_;
 };
 
 // Expects a text for each 't' of `kinds` and an integer for each 'i'. Gives the first one's type.
@@ -67,16 +81,24 @@ Function BindConcat(Arguments& args) {
   for (size_t i = 0; i < args.size(); ++i) all_bytes &= args.type(i).kind == Kind::kBytes;
   const Type type = all_bytes ? kBytes : kString;
   for (size_t i = 0; i < args.size(); ++i) args.Cast(i, type);
-  Function function = RowWise(type, [separated](const RowArguments& row, ValueStore& out) {
-    if (separated && row.is_null(0)) return out.AppendNull();
-    bool first = true;
-    for (size_t i = separated ? 1 : 0; i < row.size(); ++i) {
-      if (row.is_null(i)) continue;
-      if (!std::exchange(first, false) && separated) Append(out.text(), row.text(0));
-      Append(out.text(), row.text(i));
-    }
-    out.EndText();
-  });
+  const auto join = [separated](const Call& call) {
+    const std::span<const Vector> parts = call.args.subspan(separated ? 1 : 0);
+    const Vector& separators = call.args[0];
+    uint64_t max_bytes = separated ? TotalBytes(separators) * parts.size() : 0;
+    for (const Vector& part : parts) max_bytes += TotalBytes(part);
+    Vector joined = WriteTexts(call, max_bytes, [=](size_t i, char* to) {
+      bool first = true;
+      for (const Vector& part : parts) {
+        if (part.is_null(i)) continue;
+        if (!std::exchange(first, false) && separated) to = Copy(separators.text(i), to);
+        to = Copy(part.text(i), to);
+      }
+      return to;
+    });
+    if (separated) joined.valid = separators.valid;
+    return joined;
+  };
+  Function function{type, join};
   function.strict = args.function_name() == "||";
   return function;
 }
@@ -85,61 +107,101 @@ Function BindLength(Arguments& args) {
   const Type given = args.ExpectText(0);
   const Type type = IsAmong(args.function_name(), "strlen,octet_length") ? kBytes : given;
   return {kInteger, [type](const Call& call) {
-            return ComputeWords(call,
-                                [&](size_t i) { return Units(call.args[0].text(i), type).size(); });
+            const Vector& texts = call.args[0];
+            const bool in_bytes = CountsBytes(texts, type);
+            if (texts.codes == nullptr && in_bytes) {
+              const auto size = [at = texts.texts.offsets](size_t i) { return at[i + 1] - at[i]; };
+              return Bounded(ComputeWords(call, size), 0, kNoRow);
+            }
+            const auto size = [=](size_t i) { return Units(texts.text(i), in_bytes).size(); };
+            return Bounded(ComputeWords(call, size), 0, kNoRow);
           }};
 }
 
 Function BindCase(Arguments& args) {
   args.Expect(0, kString);
   const bool upper = args.function_name().starts_with('u');
-  return RowWise(kString, [upper](const RowArguments& row, ValueStore& out) {
-    AppendInCase(row.text(0), upper, out.text());
-    out.EndText();
-  });
+  return {kString, [upper](const Call& call) { return InCase(call.args[0], upper, call.arena); }};
 }
 
 // A negative start counts from the end, and a negative length reaches backwards.
 Function BindSubstring(Arguments& args) {
   const Type type = ExpectKinds(args, "tii");
-  return RowWise(type, [type](const RowArguments& row, ValueStore& out) {
-    const Units text(row.text(0), type);
-    const int64_t start = row.count(1) < 0 ? text.size() + row.count(1) : row.count(1) - 1;
-    const int64_t stop = row.size() > 2 ? start + row.count(2) : kNoRow;
-    out.AppendText(text.Slice(std::min(start, stop), std::max(start, stop)));
-  });
+  return {type, [type](const Call& call) {
+            return CutTexts(
+                call, [in_bytes = CountsBytes(call.args[0], type), starts = CountsOf(call, 1),
+                       lengths = CountsOf(call, 2, 2 * int64_t{kNoRow})](std::string_view whole,
+                                                                         size_t i) {
+                  const Units text(whole, in_bytes);
+                  const int64_t start = starts[i] < 0 ? text.size() + starts[i] : starts[i] - 1;
+                  const int64_t stop = start + lengths[i];
+                  return text.Slice(std::min(start, stop), std::max(start, stop));
+                });
+          }};
 }
 
 // A negative count leaves that many out at the other end.
 Function BindEnd(Arguments& args) {
   const Type type = ExpectKinds(args, "ti");
   const bool left = args.function_name() == "left";
-  return RowWise(type, [=](const RowArguments& row, ValueStore& out) {
-    const Units text(row.text(0), type);
-    const int64_t count = row.count(1) < 0 ? text.size() + row.count(1) : row.count(1);
-    out.AppendText(left ? text.Slice(0, count) : text.Slice(text.size() - count, kNoRow));
+  return {type, [=](const Call& call) {
+            return CutTexts(call, [left, in_bytes = CountsBytes(call.args[0], type),
+                                   counts = CountsOf(call, 1)](std::string_view whole, size_t i) {
+              const Units text(whole, in_bytes);
+              const int64_t count = counts[i];
+              if (left) return text.Slice(0, count < 0 ? text.size() + count : count);
+              return count < 0 ? text.Slice(-count, kNoRow) : text.Last(count);
+            });
+          }};
+}
+
+std::string_view TrimCharacters(std::string_view text, std::string_view unwanted, bool left,
+                                bool right) {
+  while (left && !text.empty()) {
+    const std::string_view first = text.substr(0, BytesOfCharacters(text, 1));
+    if (unwanted.find(first) == std::string_view::npos) break;
+    text.remove_prefix(first.size());
+  }
+  while (right && !text.empty()) {
+    size_t last = text.size() - 1;
+    while (last > 0 && IsContinuationByte(text[last])) --last;
+    if (unwanted.find(text.substr(last)) == std::string_view::npos) break;
+    text = text.substr(0, last);
+  }
+  return text;
+}
+
+Vector TrimBytes(const Call& call, std::string_view unwanted, bool left, bool right) {
+  std::array<uint8_t, 256> is_unwanted{};
+  for (const char byte : unwanted) is_unwanted[static_cast<uint8_t>(byte)] = 1;
+  return CutTexts(call, [&is_unwanted, left, right](std::string_view text, size_t) {
+    const auto goes = [&](size_t at) { return is_unwanted[static_cast<uint8_t>(text[at])]; };
+    size_t begin = 0;
+    size_t end = text.size();
+    // The first two at each end go without a branch, which would often be mispredicted.
+    for (int i = 0; i < 2 && text.size() > 4; ++i) {
+      begin += goes(begin) & static_cast<uint8_t>(left);
+      end -= goes(end - 1) & static_cast<uint8_t>(right);
+    }
+    while (left && begin < end && goes(begin) != 0) ++begin;
+    while (right && begin < end && goes(end - 1) != 0) --end;
+    return std::string_view(text.data() + begin, end - begin);
   });
 }
 
 Function BindTrim(Arguments& args) {
+  const Type type = ExpectKinds(args, "tt");
   const bool left = args.function_name() != "rtrim";
   const bool right = args.function_name() != "ltrim";
-  return RowWise(ExpectKinds(args, "tt"), [=](const RowArguments& row, ValueStore& out) {
-    const std::string_view unwanted = row.size() > 1 ? row.text(1) : " ";
-    std::string_view text = row.text(0);
-    while (left && !text.empty()) {
-      const std::string_view first = text.substr(0, BytesOfCharacters(text, 1));
-      if (unwanted.find(first) == std::string_view::npos) break;
-      text.remove_prefix(first.size());
-    }
-    while (right && !text.empty()) {
-      size_t last = text.size() - 1;
-      while (last > 0 && IsContinuationByte(text[last])) --last;
-      if (unwanted.find(text.substr(last)) == std::string_view::npos) break;
-      text = text.substr(0, last);
-    }
-    out.AppendText(text);
-  });
+  return {type, [=](const Call& call) {
+            if (call.args.size() == 1) return TrimBytes(call, " ", left, right);
+            const Vector& unwanted = call.args[1];
+            if (unwanted.constant && IsAsciiPadded(unwanted.texts[0]))
+              return TrimBytes(call, unwanted.texts[0], left, right);
+            return CutTexts(call, [&](std::string_view text, size_t i) {
+              return TrimCharacters(text, unwanted.text(i), left, right);
+            });
+          }};
 }
 
 Function BindReplace(Arguments& args) {
@@ -147,7 +209,7 @@ Function BindReplace(Arguments& args) {
     std::string_view rest = row.text(0);
     const std::string_view old = row.text(1);
     const std::string_view replacement = row.text(2);
-    for (size_t at = 0; !old.empty() && (at = Find(rest, old)) != std::string_view::npos;) {
+    for (size_t at = 0; !old.empty() && (at = FindPadded(rest, old)) != std::string_view::npos;) {
       AppendPadded(rest.substr(0, at), out.text());
       AppendPadded(replacement, out.text());
       rest.remove_prefix(at + old.size());
@@ -157,51 +219,76 @@ Function BindReplace(Arguments& args) {
   });
 }
 
-// A negative index counts from the end. An empty separator splits into characters.
+// Counted from 1, or backwards from -1.
+std::string_view NthPart(std::string_view text, std::string_view separator, int64_t index) {
+  const auto skip_part = [separator](std::string_view& rest) {
+    const size_t at = FindPadded(rest, separator);
+    rest.remove_prefix(at == std::string_view::npos ? rest.size() : at + separator.size());
+    return at != std::string_view::npos;
+  };
+  if (index < 0) {
+    index += 2;
+    for (std::string_view rest = text; skip_part(rest);) ++index;
+  }
+  if (index <= 0) return text.substr(0, 0);
+  while (--index > 0 && skip_part(text)) {
+  }
+  return text.substr(0, FindPadded(text, separator));
+}
+
+// An empty separator splits into characters.
 Function BindSplitPart(Arguments& args) {
   const Type type = ExpectKinds(args, "tti");
-  return RowWise(type, [type](const RowArguments& row, ValueStore& out) {
-    int64_t index = row.count(2);
-    if (row.text(1).empty()) {
-      const Units text(row.text(0), type);
-      if (index < 0) index += text.size() + 1;
-      return out.AppendText(text.Slice(index - 1, index));
-    }
-    const auto parts = absl::StrSplit(Absl(row.text(0)), absl::ByString(Absl(row.text(1))));
-    if (index < 0) index += std::distance(parts.begin(), parts.end()) + 1;
-    for (const absl::string_view part : parts) {
-      if (--index == 0) return out.AppendText(Std(part));
-    }
-    out.EndText();
-  });
+  return {type, [type](const Call& call) {
+            return CutTexts(call, [type, separators = call.args[1], indexes = CountsOf(call, 2)](
+                                      std::string_view whole, size_t i) {
+              if (!separators.text(i).empty())
+                return NthPart(whole, separators.text(i), indexes[i]);
+              const Units text(whole, type.kind == Kind::kBytes);
+              const int64_t index = indexes[i] < 0 ? indexes[i] + text.size() + 1 : indexes[i];
+              return text.Slice(index - 1, index);
+            });
+          }};
 }
 
 Function BindPosition(Arguments& args) {
   const Type type = ExpectKinds(args, "tt");
-  return RowWise(kInteger, [type](const RowArguments& row, ValueStore& out) {
-    const size_t at = Find(row.text(0), row.text(1));
-    out.AppendInteger(
-        at == std::string_view::npos ? 0 : 1 + Units(row.text(0).substr(0, at), type).size());
-  });
+  return {
+      kInteger, [type](const Call& call) {
+        const auto position = [texts = call.args[0], needles = call.args[1],
+                               in_bytes = CountsBytes(call.args[0], type)](size_t i) -> int64_t {
+          const size_t at = FindPadded(texts.text(i), needles.text(i));
+          if (at == std::string_view::npos) return 0;
+          return 1 + Units({texts.text(i).data(), at}, in_bytes).size();
+        };
+        return Bounded(ComputeWords(call, position), 0, kNoRow);
+      }};
+}
+
+char* WriteReversed(std::string_view text, char* to) {
+  char* const end = to + text.size();
+  to = end;
+  while (!text.empty()) {
+    if (text.size() >= 8 && (Load<uint64_t>(text.data()) & kHighBits) == 0) {
+      Store(__builtin_bswap64(Load<uint64_t>(text.data())), to -= 8);
+      text.remove_prefix(8);
+      continue;
+    }
+    const char* character = text.data();
+    absl::ascii_isascii(*character) ? text.remove_prefix(1) : void(TakeCharacter(text));
+    for (const char* byte = text.data(); byte != character;) *--to = *--byte;
+  }
+  return end;
 }
 
 Function BindReverse(Arguments& args) {
   args.Expect(0, kString);
-  return RowWise(kString, [](const RowArguments& row, ValueStore& out) {
-    out.text().Extend(row.text(0).size());
-    char* to = out.text().end();
-    for (std::string_view rest = row.text(0); !rest.empty();) {
-      if (rest.size() >= 8 && (Load<uint64_t>(rest.data()) & kHighBits) == 0) {
-        Store(__builtin_bswap64(Load<uint64_t>(rest.data())), to -= 8);
-        rest.remove_prefix(8);
-        continue;
-      }
-      const char* character = rest.data();
-      absl::ascii_isascii(*character) ? rest.remove_prefix(1) : void(TakeCharacter(rest));
-      for (const char* byte = rest.data(); byte != character;) *--to = *--byte;
-    }
-    out.EndText();
-  });
+  return {kString, [](const Call& call) {
+            const Vector& texts = call.args[0];
+            return WriteTexts(call, TotalBytes(texts), [texts](size_t i, char* to) {
+              return WriteReversed(texts.text(i), to);
+            });
+          }};
 }
 
 void AppendCopies(std::string_view text, int64_t copies, Buffer<char>& out) {
@@ -217,101 +304,43 @@ Function BindRepeat(Arguments& args) {
   }));
 }
 
+// Where the texts are measured in bytes, and filled up to one short width with one byte.
+Vector PadWithByte(const Call& call, size_t width, char filler, bool left) {
+  return WriteTexts(call, width * call.size, [=, texts = call.args[0]](size_t i, char* to) {
+    const std::string_view text = texts.text(i).substr(0, width);
+    if (left) std::memset(to, filler, kMaxShortWidth);
+    char* const end = Copy(text, to + (left ? width - text.size() : 0));
+    if (!left) std::memset(end, filler, kMaxShortWidth);
+    return to + width;
+  });
+}
+
 Function BindPad(Arguments& args) {
   const Type type = ExpectKinds(args, "tit");
   const bool left = args.function_name() == "lpad";
-  return Fallible(RowWise(type, [=](const RowArguments& row, ValueStore& out) {
-    const Units text(row.text(0), type);
+  Function function = Fallible(RowWise(type, [=](const RowArguments& row, ValueStore& out) {
+    const Units text(row.text(0), type.kind == Kind::kBytes);
     const int64_t missing = row.count(1) - text.size();
     if (missing <= 0) return out.AppendText(text.Slice(0, row.count(1)));
     const std::string_view filler = row.size() > 2 ? row.text(2) : kSpace;
-    const Units fill(filler, type);
+    const Units fill(filler, type.kind == Kind::kBytes);
     if (fill.size() == 0) Fail("cannot pad with an empty text");
     if (!left) Append(out.text(), row.text(0));
     AppendCopies(filler, missing / fill.size(), out.text());
     Append(out.text(), fill.Slice(0, missing % fill.size()));
     out.AppendText(left ? row.text(0) : "");
   }));
-}
-
-void AppendHex(std::string_view bytes, Buffer<char>& out) {
-  const auto digit = [](uint8_t nibble) {
-    return static_cast<char>(nibble + (nibble < 10 ? '0' : 'A' - 10));
+  function.kernel = [=, general = function.kernel](const Call& call) {
+    if (call.size == 0 || !std::ranges::all_of(call.args.subspan(1), &Vector::constant))
+      return general(call);
+    const RowArguments first{call.args, 0};
+    const std::string_view filler = first.size() > 2 ? first.text(2) : kSpace;
+    const auto width = static_cast<size_t>(first.count(1));
+    return width <= kMaxShortWidth && filler.size() == 1 && CountsBytes(call.args[0], type)
+               ? PadWithByte(call, width, filler[0], left)
+               : general(call);
   };
-  const char* __restrict from = bytes.data();
-  char* __restrict to = out.Extend(2 * bytes.size());
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    to[2 * i] = digit(static_cast<uint8_t>(from[i]) >> 4);
-    to[2 * i + 1] = digit(from[i] & 15);
-  }
-}
-
-Function BindHex(Arguments& args) {
-  const bool number = args.type(0).kind == Kind::kInteger;
-  if (!number) args.ExpectText(0);
-  return RowWise(kString, [number](const RowArguments& row, ValueStore& out) {
-    if (!number) {
-      AppendHex(row.text(0), out.text());
-      return out.EndText();
-    }
-    const auto low = static_cast<uint64_t>(row.integer(0));
-    const auto high = static_cast<uint64_t>(FitsWord(row.integer(0)) ? 0 : row.integer(0) >> 64);
-    out.AppendText(high == 0 ? absl::StrFormat("%X", low) : absl::StrFormat("%X%016X", high, low));
-  });
-}
-
-Function BindUnhex(Arguments& args) {
-  args.ExpectText(0);
-  return Fallible(RowWise(kBytes, [](const RowArguments& row, ValueStore& out) {
-    const std::string_view digits = row.text(0);
-    // An odd number of digits has a zero before it.
-    const size_t odd = digits.size() % 2;
-    char* const to = out.text().Extend(digits.size() / 2 + odd);
-    bool are_digits = true;
-    const auto nibble = [&](char digit) {
-      are_digits &= absl::ascii_isxdigit(digit);
-      return (digit & 15) + 9 * (digit >> 6 & 1);
-    };
-    if (odd != 0) to[0] = static_cast<char>(nibble(digits[0]));
-    for (size_t i = odd; i < digits.size(); i += 2)
-      to[i / 2 + odd] = static_cast<char>(nibble(digits[i]) << 4 | nibble(digits[i + 1]));
-    if (!are_digits) Fail(Excerpt(digits), " is not hexadecimal");
-    out.EndText();
-  }));
-}
-
-Function BindBase64(Arguments& args) {
-  args.ExpectText(0);
-  return RowWise(kString, [](const RowArguments& row, ValueStore& out) {
-    AppendBase64(row.text(0), out.text());
-    out.EndText();
-  });
-}
-
-Function BindFromBase64(Arguments& args) {
-  args.ExpectText(0);
-  return Fallible(RowWise(kBytes, [](const RowArguments& row, ValueStore& out) {
-    std::string bytes;
-    if (!absl::Base64Unescape(Absl(row.text(0)), &bytes) &&
-        !absl::WebSafeBase64Unescape(Absl(row.text(0)), &bytes)) {
-      Fail(Excerpt(row.text(0)), " is not base64");
-    }
-    out.AppendText(bytes);
-  }));
-}
-
-// Between a string and its UTF-8 bytes.
-Function BindRecode(Arguments& args) {
-  args.ExpectText(0);
-  if (args.function_name() == "encode")
-    return {kBytes, [](const Call& call) { return call.args[0]; }};
-  return Fallible({kString, [](const Call& call) {
-                     for (uint32_t i = 0; i < call.size; ++i) {
-                       if (!IsUtf8Padded(call.args[0].text(i)))
-                         Fail(Excerpt(call.args[0].text(i)), " is not UTF-8");
-                     }
-                     return call.args[0];
-                   }});
+  return function;
 }
 
 Function BindCodePoint(Arguments& args) {
@@ -350,11 +379,6 @@ FunctionFamily StringFunctions() {
       {"reverse", 1, 1, BindReverse},
       {"repeat", 2, 2, BindRepeat},
       {"lpad,rpad", 2, 3, BindPad},
-      {"hex,to_hex", 1, 1, BindHex},
-      {"unhex,from_hex", 1, 1, BindUnhex},
-      {"base64,to_base64", 1, 1, BindBase64},
-      {"from_base64", 1, 1, BindFromBase64},
-      {"encode,decode", 1, 1, BindRecode},
       {"ascii", 1, 1, BindCodePoint},
       {"chr", 1, 1, BindCharacter},
   };

@@ -19,6 +19,12 @@ namespace {
 constexpr Int128 kBucketOrigin = Int128{10959} * kDay;
 constexpr int64_t kMonthOrigin = int64_t{12} * 2000;
 
+// For a function that cuts time into pieces of `unit`, starting from `origin`.
+Function InStepsOf(Int128 unit, Function function, Int128 origin = 0) {
+  function.needs_only_seconds = unit % kSecond == 0 && origin % kSecond == 0;
+  return function;
+}
+
 // `compute(time, in_units)` of each time, where `in_units` divides by `unit` and rounds down. Until
 // the year 2116 it works on words, so its results may stray from the times by two units at most.
 template <typename Compute>
@@ -26,8 +32,8 @@ Vector OverTimes(const Call& call, size_t arg, Int128 unit, Compute compute) {
   constexpr int64_t kMaxTime = int64_t{1} << 62;
   const Vector times = Flatten(call.args[arg], call.arena);
   if (times.words != nullptr && unit < kMaxTime / 4 && call.size > 0) {
-    const auto [low, high] = BoundsOf(times.words, call.size);
-    if (low > -kMaxTime && high < kMaxTime) {
+    const auto is_within = [](WordBounds of) { return of.low > -kMaxTime && of.high < kMaxTime; };
+    if (is_within({times.low, times.high}) || is_within(BoundsOf(times.words, call.size))) {
       return ComputeWords(call,
                           [=, words = times.words, in_units = Divisor(static_cast<int64_t>(unit))](
                               size_t i) -> int64_t { return compute(words[i], in_units); });
@@ -95,12 +101,10 @@ Function FromCount(Arguments& args, const Type& type, int64_t unit) {
   return Monotonic(Fallible(WithShortcut(exact, [unit](const Call& call) -> std::optional<Vector> {
     const Vector counts = Flatten(call.args[0], call.arena);
     if (!FitsWord(Int128{counts.low} * unit) || !FitsWord(Int128{counts.high} * unit)) return {};
-    Vector out = ComputeWords(call, [unit, words = counts.words](size_t i) {
+    const Vector out = ComputeWords(call, [unit, words = counts.words](size_t i) {
       return static_cast<int64_t>(static_cast<uint64_t>(words[i]) * unit);
     });
-    out.low = counts.low * unit;
-    out.high = counts.high * unit;
-    return out;
+    return Bounded(out, counts.low * unit, counts.high * unit);
   })));
 }
 
@@ -157,20 +161,20 @@ Function Bucket(Arguments& args, const Interval& width) {
     origin = args.ExpectConstant(2, type).integer(0);
   }
   if (width.months != 0) {
-    return Monotonic({type, [months = width.months](const Call& call) {
-                        return ByDay(call, 1, [months](int64_t day) {
-                          return Int128{Date::OfMonth(FirstMonthOfBucket(day, months)).days()} *
-                                 kDay;
-                        });
-                      }});
+    const auto start = [months = width.months](int64_t day) {
+      return Int128{Date::OfMonth(FirstMonthOfBucket(day, months)).days()} * kDay;
+    };
+    return InStepsOf(
+        kDay, Monotonic({type, [start](const Call& call) { return ByDay(call, 1, start); }}));
   }
   const Int128 unit = width.nanoseconds;
-  return Monotonic({type, [unit, phase = origin - FloorTo(origin, unit)](const Call& call) {
-                      return OverTimes(call, 1, unit, [=]<typename Time>(Time time, auto in_units) {
-                        return static_cast<Time>(phase) +
-                               in_units(time - static_cast<Time>(phase)) * static_cast<Time>(unit);
-                      });
-                    }});
+  const auto starts = [unit, phase = origin - FloorTo(origin, unit)](const Call& call) {
+    return OverTimes(call, 1, unit, [=]<typename Time>(Time time, auto in_units) {
+      return static_cast<Time>(phase) +
+             in_units(time - static_cast<Time>(phase)) * static_cast<Time>(unit);
+    });
+  };
+  return InStepsOf(unit, Monotonic({type, starts}), origin);
 }
 
 Function BindTruncate(Arguments& args) {
@@ -192,26 +196,26 @@ Function BindDifference(Arguments& args) {
   const Interval unit = UnitNamed(args.ExpectConstant(0, kString).text(0));
   args.Expect(1, kTimestamp);
   args.Expect(2, kTimestamp);
-  return {
-      kHugeInteger, [unit](const Call& call) {
-        const Int128 step = std::min<Int128>(unit.nanoseconds, kDay);
-        const auto steps_of = [&](size_t arg) {
-          return unit.months == 0 ? InUnits(call, arg, step) : ByDay(call, arg, [&](int64_t day) {
-            return FloorQuotient(Date::OfDay(day).months(), unit.months);
-          });
-        };
-        const Vector from = steps_of(1);
-        const Vector to = steps_of(2);
-        const auto steps_per_unit =
-            static_cast<int64_t>(unit.months == 0 ? unit.nanoseconds / step : 1);
-        // Any time is a count of minutes that leaves room in a word.
-        if (steps_per_unit == 1 && (unit.months != 0 || step >= kMinute))
-          return ComputeWords(call, [=](size_t i) { return to.words[i] - from.words[i]; });
-        ValueStore& out = call.arena.NewStore(Storage::kInteger);
-        for (uint32_t i = 0; i < call.size; ++i)
-          out.AppendInteger((to.integer(i) - from.integer(i)) / steps_per_unit);
-        return out.view();
-      }};
+  const auto differences = [unit](const Call& call) {
+    const Int128 step = std::min<Int128>(unit.nanoseconds, kDay);
+    const auto steps_of = [&](size_t arg) {
+      return unit.months == 0 ? InUnits(call, arg, step) : ByDay(call, arg, [&](int64_t day) {
+        return FloorQuotient(Date::OfDay(day).months(), unit.months);
+      });
+    };
+    const Vector from = steps_of(1);
+    const Vector to = steps_of(2);
+    const auto steps_per_unit =
+        static_cast<int64_t>(unit.months == 0 ? unit.nanoseconds / step : 1);
+    // Any time is a count of minutes that leaves room in a word.
+    if (steps_per_unit == 1 && (unit.months != 0 || step >= kMinute))
+      return ComputeWords(call, [=](size_t i) { return to.words[i] - from.words[i]; });
+    ValueStore& out = call.arena.NewStore(Storage::kInteger);
+    for (uint32_t i = 0; i < call.size; ++i)
+      out.AppendInteger((to.integer(i) - from.integer(i)) / steps_per_unit);
+    return out.view();
+  };
+  return InStepsOf(unit.nanoseconds, {kHugeInteger, differences});
 }
 
 // An ISO week belongs to the year of its Thursday.
@@ -238,7 +242,8 @@ Function Part(Arguments& args, std::string_view name, size_t time) {
   const bool instant = args.type(time).is_instant();
   for (const auto& part : kDateParts) {
     if (!instant || !IsAmong(name, part.names)) continue;
-    return {kInteger, [of = part.of, time](const Call& call) { return ByDay(call, time, of); }};
+    return InStepsOf(
+        kDay, {kInteger, [of = part.of, time](const Call& call) { return ByDay(call, time, of); }});
   }
   const Int128 unit = UnitNamed(name).nanoseconds;
   if (unit == 0 || unit > kDay || (instant && unit == kDay))
@@ -252,12 +257,14 @@ Function Part(Arguments& args, std::string_view name, size_t time) {
       out.AppendInteger(row.integer(time) % period / unit);
     });
   }
-  return {kInteger, [=, in_units = Divisor(static_cast<int64_t>(unit))](const Call& call) {
-            return OverTimes(call, time, period, [=]<typename Time>(Time value, auto in_periods) {
-              return in_units(
-                  static_cast<int64_t>(value - in_periods(value) * static_cast<Time>(period)));
-            });
-          }};
+  const auto parts = [=, in_units = Divisor(static_cast<int64_t>(unit))](const Call& call) {
+    const auto part = [=]<typename Time>(Time value, auto in_periods) {
+      return in_units.OfNonNegative(
+          static_cast<uint64_t>(value - in_periods(value) * static_cast<Time>(period)));
+    };
+    return Bounded(OverTimes(call, time, period, part), 0, static_cast<int64_t>(period / unit));
+  };
+  return InStepsOf(unit, {kInteger, parts});
 }
 
 Function BindExtract(Arguments& args) {

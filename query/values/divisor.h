@@ -1,26 +1,33 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace pinstripe::query {
 
-// Divides many words by one positive number. It multiplies, which is several times as fast.
+// Divides many words by one positive number. It multiplies, which is several times as fast, by a
+// reciprocal that is exact for 63 bits (Granlund and Montgomery, PLDI 1994).
 class Divisor {
  public:
-  explicit Divisor(int64_t positive) : divisor_(positive), inverse_(~uint64_t{0} / positive) {}
+  explicit Divisor(int64_t positive)
+      : shift_(static_cast<int>(std::bit_width(static_cast<uint64_t>(positive - 1)))),
+        reciprocal_(static_cast<uint64_t>(((Wide{1} << (63 + shift_)) - 1) / positive + 1)) {}
 
   // Rounds down.
   int64_t operator()(int64_t dividend) const {
     const int64_t sign = dividend >> 63;
-    const uint64_t magnitude = dividend ^ sign;
-    const auto nearly =
-        static_cast<uint64_t>(static_cast<unsigned __int128>(magnitude) * inverse_ >> 64);
-    return static_cast<int64_t>(nearly + (magnitude - nearly * divisor_ >= divisor_)) ^ sign;
+    return OfNonNegative(dividend ^ sign) ^ sign;
+  }
+  int64_t OfNonNegative(uint64_t dividend) const {
+    return static_cast<int64_t>(static_cast<uint64_t>(Wide{2 * dividend} * reciprocal_ >> 64) >>
+                                shift_);
   }
 
  private:
-  uint64_t divisor_;
-  uint64_t inverse_;
+  using Wide = unsigned __int128;
+
+  int shift_;
+  uint64_t reciprocal_;
 };
 
 }  // namespace pinstripe::query

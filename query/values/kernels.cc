@@ -76,6 +76,12 @@ uint32_t SelectNonZeroKernel(const uint8_t* mask, uint32_t size, uint32_t* posit
   });
 }
 
+uint32_t SelectZeroKernel(const uint8_t* mask, uint32_t size, uint32_t* positions) {
+  return SelectLanes<uint8_t>(size, positions, [=](auto tag, size_t first) HWY_ATTR {
+    return hn::Eq(hn::LoadU(tag, mask + first), hn::Zero(tag));
+  });
+}
+
 uint32_t SelectEqualKernel(const uint32_t* values, uint32_t size, uint32_t wanted,
                            uint32_t* positions) {
   return SelectLanes<uint32_t>(size, positions, [=](auto tag, size_t first) HWY_ATTR {
@@ -196,6 +202,10 @@ namespace pinstripe::query {
 
 uint32_t SelectNonZero(const uint8_t* mask, uint32_t size, uint32_t* positions) {
   return PIN_SIMD(SelectNonZeroKernel)(mask, size, positions);
+}
+
+uint32_t SelectZero(const uint8_t* mask, uint32_t size, uint32_t* positions) {
+  return PIN_SIMD(SelectZeroKernel)(mask, size, positions);
 }
 
 uint32_t SelectEqual(const uint32_t* values, uint32_t size, uint32_t wanted, uint32_t* positions) {

@@ -8,6 +8,7 @@ namespace pinstripe::query {
 
 // Each writes the positions that qualify, in order, and returns how many there are.
 uint32_t SelectNonZero(const uint8_t* mask, uint32_t size, uint32_t* positions);
+uint32_t SelectZero(const uint8_t* mask, uint32_t size, uint32_t* positions);
 uint32_t SelectEqual(const uint32_t* values, uint32_t size, uint32_t wanted, uint32_t* positions);
 // Tests ordinals, or with `are_reals` the bits of doubles by their ordinals. Needs low <= high.
 uint32_t SelectBetween(const int64_t* values, uint32_t size, bool are_reals, int64_t low,

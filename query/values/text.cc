@@ -11,19 +11,19 @@
 #include <cwctype>
 
 #include "assembler/value_text.h"
+#include "base/number_text.h"
 #include "base/utf8.h"
+#include "base/vectorized.h"
 #include "query/failure.h"
 #include "query/values/time.h"
 
 namespace pinstripe::query {
 namespace {
 
-constexpr size_t kMaxNumberBytes = 48;
-
 // The double with the float's shortest digits. Printing the float itself without an exponent would
 // give all the digits of a large one.
 double WithSameDigits(float value) {
-  char digits[kMaxNumberBytes];
+  char digits[kNumberTextBytes];
   const char* end =
       std::to_chars(digits, std::end(digits), value, std::chars_format::scientific).ptr;
   double widened = value;
@@ -34,12 +34,15 @@ double WithSameDigits(float value) {
 void AppendReal(double value, Buffer<char>& out) {
   if (std::isnan(value)) return Append(out, "nan");
   const double magnitude = std::abs(value);
-  const bool fixed = magnitude == 0 || (magnitude >= 1e-4 && magnitude < 1e16);
-  char digits[kMaxNumberBytes];
-  const auto format = fixed ? std::chars_format::fixed : std::chars_format::scientific;
-  const std::string_view text(digits, std::to_chars(digits, std::end(digits), value, format).ptr);
-  Append(out, text);
-  if (fixed && text.find('.') == std::string_view::npos) Append(out, ".0");
+  char* const begin = out.Extend(kNumberTextBytes);
+  char* end = nullptr;
+  if (magnitude == 0 || (magnitude >= 1e-4 && magnitude < 1e16)) {
+    end = WriteFixed(value, begin);
+    if (value == static_cast<double>(static_cast<int64_t>(value))) end = std::copy_n(".0", 2, end);
+  } else {
+    end = std::to_chars(begin, out.end(), value, std::chars_format::scientific).ptr;
+  }
+  out.resize(end - out.data());
 }
 
 void AppendEscapedBytes(std::string_view bytes, Buffer<char>& out) {
@@ -98,18 +101,19 @@ std::string FormatValue(const Type& type, const Vector& values, size_t i) {
   return std::string(text.view());
 }
 
-void AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
-  constexpr size_t kBlockBytes = 16;
-  const char first_letter = upper ? 'a' : 'A';
-  const char* __restrict from = text.data();
-  char* __restrict to = out.Extend(text.size());
-  for (size_t block = 0; block < text.size(); block += kBlockBytes) {
-    for (size_t i = block; i < block + kBlockBytes; ++i) {
-      const bool changes = static_cast<uint8_t>(from[i] - first_letter) < 26;
-      to[i] = static_cast<char>(from[i] ^ (changes ? 0x20 : 0));
-    }
-  }
-  if (IsAsciiPadded(text) || UnicodeLocale() == nullptr) return;
+bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
+  const uint8_t all_bits = Vectorized(
+      [text, first_letter = upper ? 'a' : 'A'](char* __restrict to) {
+        uint8_t bits = 0;
+        for (size_t i = 0; i < text.size(); ++i) {
+          const bool changes = static_cast<uint8_t>(text[i] - first_letter) < 26;
+          to[i] = static_cast<char>(text[i] ^ (changes ? 0x20 : 0));
+          bits |= text[i];
+        }
+        return bits;
+      },
+      out.Extend(text.size()));
+  if (all_bits < 0x80 || UnicodeLocale() == nullptr) return true;
   // A letter may change its length, so the text is rewritten from the first that does.
   const auto change = upper ? towupper_l : towlower_l;
   bool is_in_place = true;
@@ -127,6 +131,30 @@ void AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
     is_in_place = size == before - rest.size();
     out.resize(is_in_place ? end : end - before + size);
   }
+  return is_in_place;
+}
+
+Vector InCase(const Vector& texts, bool upper, Arena& arena) {
+  if (UsesManyEntries(texts) && texts.texts.offsets[0] == 0) {
+    const Strings entries = texts.texts;
+    // Then a character might reach across two of them.
+    bool starts_inside = false;
+    for (size_t i = 0; i < texts.entries; ++i)
+      starts_inside |= IsContinuationByte(entries.data[entries.offsets[i]]);
+    Buffer<char>& changed = arena.NewStore(Storage::kText).text();
+    if (!starts_inside && AppendInCase(AllEntries(texts), upper, changed)) {
+      Vector out = texts;
+      out.texts.data = changed.data();
+      out.dictionary = 0;
+      return out;
+    }
+  }
+  ValueStore& out = arena.NewStore(Storage::kText);
+  for (uint32_t i = 0; i < texts.size; ++i) {
+    AppendInCase(texts.text(i), upper, out.text());
+    out.EndText();
+  }
+  return out.view();
 }
 
 std::string Excerpt(std::string_view text) {

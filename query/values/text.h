@@ -17,8 +17,18 @@ std::string FormatInteger(Int128 value);
 void AppendValue(const Type& type, const Vector& values, size_t i, Buffer<char>& out);
 std::string FormatValue(const Type& type, const Vector& values, size_t i);
 
-// `text` must lie in padded memory.
-void AppendInCase(std::string_view text, bool upper, Buffer<char>& out);
+// `text` must lie in padded memory. Returns whether every character has kept its length.
+bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out);
+// Each of `texts` in that case.
+Vector InCase(const Vector& texts, bool upper, Arena& arena);
+
+// The entries of `texts`, which lie end to end.
+inline std::string_view AllEntries(const Vector& texts) {
+  const uint32_t* offsets = texts.texts.offsets;
+  return {texts.texts.data + offsets[0], offsets[texts.entries] - offsets[0]};
+}
+// Whether work on all entries at once is worth it, which it is not if the rows use few of them.
+inline bool UsesManyEntries(const Vector& texts) { return texts.size >= texts.entries / 4; }
 
 // The start of `text` in quotes, for a message.
 std::string Excerpt(std::string_view text);

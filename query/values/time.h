@@ -18,6 +18,10 @@ inline constexpr int64_t kMinute = 60 * kSecond;
 inline constexpr int64_t kHour = 60 * kMinute;
 inline constexpr int64_t kDay = 24 * kHour;
 
+inline Int128 FloorDivide(Int128 value, Int128 positive) {
+  if (!FitsWord(value) || !FitsWord(positive)) return FloorQuotient<Int128>(value, positive);
+  return FloorQuotient(static_cast<int64_t>(value), static_cast<int64_t>(positive));
+}
 inline Int128 FloorTo(Int128 value, Int128 step) { return FloorDivide(value, step) * step; }
 
 struct DayAndTime {
@@ -26,6 +30,8 @@ struct DayAndTime {
 };
 
 inline DayAndTime SplitAtDay(Int128 timestamp) {
+  if (const auto word = static_cast<int64_t>(timestamp); word == timestamp && word >= 0)
+    return {word / kDay, word % kDay};
   const Int128 day = FloorDivide(timestamp, kDay);
   return {static_cast<int64_t>(day), static_cast<int64_t>(timestamp - day * kDay)};
 }

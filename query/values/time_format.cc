@@ -32,6 +32,21 @@ TimeFormat::TimeFormat(std::string_view format) : text_(format) {
                     : step.code == 0 && step.text == "%" ? "%%"
                                                          : step.text;
   }
+  MakeStencil();
+}
+
+void TimeFormat::MakeStencil() {
+  // In the order of Append's `pairs`, after the century.
+  constexpr std::string_view kCodes = "YmdHMS";
+  for (const Step& step : steps_) {
+    const size_t part = kCodes.find(step.code) + 1;
+    if (step.code != 0 && part == 0) return gaps_.clear();
+    for (size_t pair = step.code == 'Y' ? 0 : part; part != 0 && pair <= part; ++pair) {
+      gaps_.push_back({stencil_.size(), pair});
+      stencil_ += "00";
+    }
+    if (step.code == 0) stencil_ += step.text;
+  }
 }
 
 void TimeFormat::Add(std::string_view format) {
@@ -60,6 +75,16 @@ void TimeFormat::Add(std::string_view format) {
 void TimeFormat::Append(Int128 timestamp, Buffer<char>& out) const {
   const auto [day, nanoseconds] = SplitAtDay(timestamp);
   const Date date = Date::OfDay(day);
+  const auto second = static_cast<uint32_t>(nanoseconds / kSecond);
+  if (!gaps_.empty() && date.year >= 1000 && date.year <= 9999) {
+    const auto year = static_cast<uint32_t>(date.year);
+    const uint32_t pairs[] = {year / 100,    year % 100,       date.month, date.day,
+                              second / 3600, second / 60 % 60, second % 60};
+    char* const to = out.Extend(stencil_.size());
+    std::ranges::copy(stencil_, to);
+    for (const auto [offset, pair] : gaps_) std::memcpy(to + offset, &kDigitPairs[pairs[pair]], 2);
+    return;
+  }
   for (const Step& step : steps_) {
     switch (step.code) {
       case 0:
@@ -79,13 +104,13 @@ void TimeFormat::Append(Int128 timestamp, Buffer<char>& out) const {
         AppendDigits<2>(date.day, out);
         continue;
       case 'H':
-        AppendDigits<2>(nanoseconds / kHour, out);
+        AppendDigits<2>(second / 3600, out);
         continue;
       case 'M':
-        AppendDigits<2>(nanoseconds / kMinute % 60, out);
+        AppendDigits<2>(second / 60 % 60, out);
         continue;
       case 'S':
-        AppendDigits<2>(nanoseconds / kSecond % 60, out);
+        AppendDigits<2>(second % 60, out);
         continue;
       case 'n':
       case 'f':

@@ -26,12 +26,20 @@ class TimeFormat {
     std::string text;
   };
 
+  void MakeStencil();
   void Add(std::string_view format);
   std::optional<Int128> ParseUsual(std::string_view text) const;
 
   std::string text_;
   std::vector<Step> steps_;
   std::string for_parsing_;  // In Abseil's spelling.
+  // A format of numbers from years to seconds is this text, with pairs of digits put in its gaps.
+  struct Gap {
+    size_t offset;
+    size_t pair;
+  };
+  std::string stencil_;
+  std::vector<Gap> gaps_;
 };
 
 }  // namespace pinstripe::query

@@ -107,13 +107,4 @@ inline double RealOfOrdinal(int64_t ordinal) {
   return std::bit_cast<double>(ordinal < 0 ? -ordinal | kMinWord : ordinal);
 }
 
-inline Int128 FloorDivide(Int128 value, Int128 positive) {
-  if (FitsWord(value) && FitsWord(positive)) {
-    const auto word = static_cast<int64_t>(value);
-    const auto divisor = static_cast<int64_t>(positive);
-    return word / divisor - (word % divisor < 0);
-  }
-  return value / positive - (value % positive < 0);
-}
-
 }  // namespace pinstripe::query

@@ -244,6 +244,12 @@ Rows RowsOfMask(const uint8_t* mask, uint32_t size, Arena& arena) {
   return {kept == size ? nullptr : positions, kept};
 }
 
+Rows RowsOfZeros(const uint8_t* mask, uint32_t size, Arena& arena) {
+  auto* positions = arena.Allocate<uint32_t>(size);
+  const uint32_t kept = mask != nullptr ? SelectZero(mask, size, positions) : 0;
+  return {kept == size ? nullptr : positions, kept};
+}
+
 Rows WithoutNulls(Rows rows, const uint8_t* valid, Arena& arena) {
   if (valid == nullptr) return rows;
   return Compose(rows,

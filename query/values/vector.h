@@ -164,10 +164,11 @@ class ValueStore {
     size_ += count;
   }
 
+  [[noreturn]] static void FailOnTooMuchText();
+
  private:
   void AppendWide(Int128 value);
   void AppendTexts(const Vector& values);
-  [[noreturn]] static void FailOnTooMuchText();
 
   Storage storage_ = Storage::kInteger;
   uint32_t size_ = 0;
@@ -245,6 +246,8 @@ Vector Ordinals(const Vector& numbers, Storage storage, Arena& arena);
 const uint8_t* BothValid(const uint8_t* a, const uint8_t* b, uint32_t size, Arena& arena);
 // The positions at which `mask` is not 0. A null mask gives all.
 Rows RowsOfMask(const uint8_t* mask, uint32_t size, Arena& arena);
+// The other positions.
+Rows RowsOfZeros(const uint8_t* mask, uint32_t size, Arena& arena);
 // Those of `rows` at which `valid`, which may be null, is not 0.
 Rows WithoutNulls(Rows rows, const uint8_t* valid, Arena& arena);
 // rows[picked[i]] for each i.

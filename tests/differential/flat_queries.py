@@ -25,6 +25,10 @@ STRINGS = lines(r"""
     STRPOS(s, part); POSITION(part IN s); REPEAT(part, n); s || part; s || n; s || x; b || b
     CONCAT(s, n, part, flag); CONCAT(s, ts); CONCAT_WS(part, s, n, numeral); s < part; s >= 'a'
     GREATEST(s, part); LEAST(s, part, numeral); NULLIF(part, ''); COALESCE(s, part, 'none')
+    LPAD(numeral, 6, '0'); RPAD(numeral, 6, '.'); LPAD(s, 6, '0'); RPAD(numeral, 0, '.')
+    TRIM(s, 'abX'); LTRIM(numeral, '-0'); RTRIM(s, 'b '); TRIM(s, 'éa'); LENGTH(numeral)
+    SUBSTR(numeral, n, k); RIGHT(numeral, n); RIGHT(s, 9); STRPOS(numeral, '.'); LOWER(numeral)
+    SPLIT_PART(s, 'ab', n); s = part; s <> 'abababababababababab'; s <= part; CONCAT_WS('-', s)
 """)
 
 PATTERNS = [
@@ -45,7 +49,7 @@ PATTERNS = [
 
 BYTES = lines("""
     HEX(s); HEX(b); HEX(wide); UNHEX(HEX(b)); UNHEX(HEX(id)); BASE64(b); ENCODE(s)
-    FROM_BASE64(BASE64(b)); DECODE(ENCODE(s)); b < ENCODE(s)
+    FROM_BASE64(BASE64(b)); DECODE(ENCODE(s)); b < ENCODE(s); UNHEX(LOWER(HEX(wide)))
 """)
 
 MATHS = [
@@ -69,6 +73,8 @@ LOGIC = lines("""
     x IS NOT DISTINCT FROM y; n IN (1, k, 3); n NOT IN (1, NULL); x IN (0, 0.5); part IN ('a', s)
     n BETWEEN -k AND k; n NOT BETWEEN k AND 5 AND flag; CASE k WHEN 1 THEN 'a' WHEN n THEN s END
     CASE WHEN flag THEN n WHEN k > 2 THEN y ELSE 0 END; CASE WHEN n <> 0 THEN wide % n END
+    CASE WHEN flag THEN NULL WHEN k > 2 THEN wide ELSE n END; COALESCE(n, NULL, wide, k)
+    n % (ABS(k) + 1); n // 7; n > 3 OR s = 'a' OR x < 0; GREATEST(wide, n); LEAST(wide, NULL)
 """)
 
 NUMBER_TYPES = "BOOLEAN TINYINT INTEGER BIGINT UBIGINT HUGEINT FLOAT DOUBLE"

@@ -39,7 +39,7 @@ Buffer<int64_t> RandomWords(test::Random& random, uint32_t size) {
   return words;
 }
 
-TEST(QueryKernels, SelectNonZeroAndSelectEqualEqualAPlainLoop) {
+TEST(QueryKernels, SelectionsByMaskAndByValueEqualAPlainLoop) {
   OnEveryTarget([](test::Random& random, uint32_t size) {
     Buffer<uint8_t> mask(size);
     std::vector<uint32_t> expected;
@@ -54,6 +54,9 @@ TEST(QueryKernels, SelectNonZeroAndSelectEqualEqualAPlainLoop) {
     std::copy(mask.begin(), mask.end(), values.data());
     EXPECT_THAT(expected, ElementsAreArray(positions.data(),
                                            SelectEqual(values.data(), size, 1, positions.data())));
+    for (uint8_t& flag : mask) flag ^= 1;
+    EXPECT_THAT(expected, ElementsAreArray(positions.data(),
+                                           SelectZero(mask.data(), size, positions.data())));
   });
 }
 

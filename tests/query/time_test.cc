@@ -17,7 +17,7 @@ TEST(Times, DivisorRoundsDown) {
     const auto dividend =
         static_cast<int64_t>(i % 100 == 0 ? kMinWord + i / 100 % 2 * ~0ULL : random.Number());
     const auto divisor = std::max<int64_t>(1, static_cast<int64_t>(random.Number() >> 1));
-    ASSERT_TRUE(Divisor(divisor)(dividend) == FloorDivide(dividend, divisor))
+    ASSERT_TRUE(Divisor(divisor)(dividend) == dividend / divisor - (dividend % divisor < 0))
         << dividend << " / " << divisor;
   }
 }
@@ -57,6 +57,14 @@ TEST(Times, FormatsWriteAndReadAsAbseilsDo) {
           absl::FormatTime(abseils, time, has_zone ? zone : absl::UTCTimeZone());
       ASSERT_TRUE(format.Parse(local) == timestamp) << local;
     }
+  }
+  for (int i = 0; i < 3000; ++i) {
+    const int64_t seconds = static_cast<int64_t>(random.Number()) >> 24;
+    const char* numeric = "%d.%m.%Y, 5%% at %H%M:%S";
+    Buffer<char> text;
+    TimeFormat(numeric).Append(Int128{seconds} * kSecond, text);
+    ASSERT_EQ(text.view(),
+              absl::FormatTime(numeric, absl::FromUnixSeconds(seconds), absl::UTCTimeZone()));
   }
   EXPECT_FALSE(TimeFormat("%Y-%m-%d").Parse("2023-02-29"));
   EXPECT_TRUE(TimeFormat("%Y%m%d").Parse("19700102") == kDay);

@@ -1,0 +1,64 @@
+// Searches and counts in texts that lie in padded memory, eight bytes at a time.
+#pragma once
+
+#include <string_view>
+
+#include "base/utf8.h"
+
+namespace pinstripe::query {
+
+inline constexpr uint64_t kLowBits = kHighBits >> 7;
+
+// Of eight bytes, 1 for each that continues a character.
+inline uint64_t ContinuationBits(const char* bytes) {
+  const auto word = Load<uint64_t>(bytes);
+  return (word & ~(word << 1) & kHighBits) >> 7;
+}
+inline size_t SumOfBytes(uint64_t flags) { return flags * kLowBits >> 56; }
+
+// As CountCharacters and BytesOfCharacters.
+inline size_t CountCharactersPadded(std::string_view text) {
+  size_t count = text.size();
+  size_t done = 0;
+  for (; done + 8 <= text.size(); done += 8) count -= SumOfBytes(ContinuationBits(&text[done]));
+  const uint64_t rest = (uint64_t{1} << 8 * (text.size() - done)) - 1;
+  return count - SumOfBytes(ContinuationBits(text.data() + done) & rest);
+}
+inline size_t BytesOfCharactersPadded(std::string_view text, size_t characters) {
+  for (size_t done = 0; done < text.size(); done += 8) {
+    // Each byte counts the characters that have started up to it.
+    const uint64_t started = (ContinuationBits(&text[done]) ^ kLowBits) * kLowBits;
+    if (started >> 56 > characters) {
+      const uint64_t past = ((started | kHighBits) - (characters + 1) * kLowBits) & kHighBits;
+      return std::min(done + std::countr_zero(past) / 8, text.size());
+    }
+    characters -= started >> 56;
+  }
+  return text.size();
+}
+
+// Most texts that differ do so at the start, which is tested without a branch or a call.
+inline bool AreEqualPadded(std::string_view a, std::string_view b) {
+  const Prefix left(a);
+  const Prefix right(b);
+  if (((left.low ^ right.low) | (left.high ^ right.high) | (a.size() ^ b.size())) != 0)
+    return false;
+  return a.size() <= sizeof(Prefix) || a == b;
+}
+
+// A call of memchr takes longer than a short text does.
+inline size_t FindPadded(std::string_view text, std::string_view needle) {
+  constexpr size_t kShortBytes = 32;
+  if (needle.size() != 1) return text.find(needle);
+  const uint64_t sought = kLowBits * static_cast<uint8_t>(needle[0]);
+  for (size_t done = 0; done < kShortBytes; done += sizeof sought) {
+    const uint64_t differences = Load<uint64_t>(text.data() + done) ^ sought;
+    if (const uint64_t found = (differences - kLowBits) & ~differences & kHighBits; found != 0) {
+      const size_t at = done + std::countr_zero(found) / 8;
+      return at < text.size() ? at : std::string_view::npos;
+    }
+  }
+  return text.find(needle[0], kShortBytes);
+}
+
+}  // namespace pinstripe::query
