@@ -1,10 +1,16 @@
 #include <absl/strings/str_join.h>
 
 #include "base/status.h"
+#include "base/threads.h"
 #include "library/inspect/column_summary.h"
 #include "library/inspect/views.h"
 
 namespace pinstripe {
+
+absl::Status ForEachColumn(size_t count, absl::FunctionRef<absl::Status(size_t index)> work) {
+  constexpr int kThreads = 16;
+  return ParallelFor(kThreads, count, [&](int /*worker*/, size_t index) { return work(index); });
+}
 
 void ReportTotals(const FileReader& file, Report& report) {
   uint64_t pages = 0;
@@ -29,13 +35,19 @@ void ReportTotals(const FileReader& file, Report& report) {
 }
 
 absl::Status ReportSummary(const Inspected& inspected, Report& report) {
+  std::vector<ColumnSummary> summaries(inspected.columns.size());
+  PIN_RETURN_IF_ERROR(ForEachColumn(summaries.size(), [&](size_t i) -> absl::Status {
+    const auto ignore_sample = [](ColumnReader&, size_t) { return absl::OkStatus(); };
+    PIN_ASSIGN_OR_RETURN(summaries[i],
+                         SummarizeColumn(inspected, *inspected.columns[i], ignore_sample));
+    return absl::OkStatus();
+  }));
   ReportTotals(inspected.file, report);
   report.BeginList("columns",
                    {"column", "type", "count", "bytes", "bloom_bytes", "page_overlap", "encoding"});
-  for (const Column* column : inspected.columns) {
-    const auto ignore_sample = [](ColumnReader&, size_t) { return absl::OkStatus(); };
-    PIN_ASSIGN_OR_RETURN(const ColumnSummary summary,
-                         SummarizeColumn(inspected, *column, ignore_sample));
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    const Column* column = inspected.columns[i];
+    const ColumnSummary& summary = summaries[i];
     PIN_RETURN_IF_ERROR(report.Row({Cell::Label(column->path()), Cell::Label(TypeOf(*column)),
                                     Cell::Count(summary.count), Cell::Count(summary.size_bytes),
                                     Cell::Count(summary.filter_bytes), summary.page_overlap,

@@ -1,6 +1,7 @@
 // The views of `inspect` that go column by column. `columns` come in the order of the schema.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
 #include <span>
@@ -16,6 +17,10 @@ struct Inspected {
   std::span<const RowGroupReader> row_groups;
   std::span<const Column* const> columns;
 };
+
+// Runs the work for each of `count` columns, on many threads even if there are few cores: a
+// column's metadata is a small read in each row group, and a disk serves those best side by side.
+absl::Status ForEachColumn(size_t count, absl::FunctionRef<absl::Status(size_t index)> work);
 
 // The facts that the summary opens with.
 void ReportTotals(const FileReader& file, Report& report);

@@ -61,20 +61,31 @@ class WireSize {
   uint64_t size_bytes_ = 0;
 };
 
-absl::Status ReportDetails(const Inspected& inspected, const Column& column, Report& report) {
+struct Details {
+  ColumnSummary summary;
+  uint64_t wire_bytes = 0;
+};
+
+absl::Status FindDetails(const Inspected& inspected, const Column& column, Details& details) {
+  if (column.parent() == nullptr) return absl::OkStatus();
   WireSize wire_size;
   const auto sample = [&](ColumnReader& reader, size_t page) {
     return wire_size.Sample(reader, page);
   };
-  PIN_ASSIGN_OR_RETURN(const ColumnSummary summary, SummarizeColumn(inspected, column, sample));
+  PIN_ASSIGN_OR_RETURN(details.summary, SummarizeColumn(inspected, column, sample));
+  details.wire_bytes = wire_size.For(details.summary.stored_count);
+  return absl::OkStatus();
+}
+
+void ReportDetails(const Column& column, const Details& details, Report& report) {
+  const ColumnSummary& summary = details.summary;
   report.Fact("name", Cell::Label(column.name()));
   report.Fact("type", Cell::Label(TypeOf(column)));
   report.Fact("count", Cell::Count(summary.count));
-  report.Fact("wire_bytes", Cell::Count(wire_size.For(summary.stored_count)));
+  report.Fact("wire_bytes", Cell::Count(details.wire_bytes));
   report.Fact("bloom_bytes", Cell::Count(summary.filter_bytes));
   report.Fact("page_overlap", summary.page_overlap);
   report.Fact("encoding", Cell::Label(summary.encoding));
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -117,15 +128,19 @@ std::vector<SizedColumn> Foremost(std::span<const SizedColumn> columns, size_t l
 
 absl::Status ReportColumns(const Inspected& inspected, std::span<const SizedColumn> listed,
                            Report& report) {
+  std::vector<Details> details(listed.size());
+  PIN_RETURN_IF_ERROR(ForEachColumn(listed.size(), [&](size_t i) {
+    return FindDetails(inspected, *listed[i].column, details[i]);
+  }));
   report.BeginList("columns");
-  for (const SizedColumn& sized : listed) {
+  for (size_t i = 0; i < listed.size(); ++i) {
+    const SizedColumn& sized = listed[i];
     report.BeginSection();
     report.Fact("depth", Cell::Count(sized.column->depth()));
     report.Fact("bytes", Cell::Count(sized.own_bytes));
     report.Fact("tree_bytes", Cell::Count(sized.tree_bytes));
     report.Fact("tree_columns", Cell::Count(sized.tree_columns));
-    if (sized.column->parent() != nullptr)
-      PIN_RETURN_IF_ERROR(ReportDetails(inspected, *sized.column, report));
+    if (sized.column->parent() != nullptr) ReportDetails(*sized.column, details[i], report);
     report.EndSection();
   }
   report.EndList();

@@ -17,6 +17,11 @@ struct Slot {
   uint64_t records = 0;
 };
 
+struct RowCells {
+  Cell pages;
+  Cell decoded;
+};
+
 class Grid {
  public:
   Grid(const Inspected& inspected, std::span<const SizedColumn> listed, const QueryRun& run)
@@ -47,8 +52,18 @@ class Grid {
                       Cell::Count(slot.pages), Cell::Count(slot.records)}));
     }
     report.EndList();
+    std::vector<RowCells> cells(rows_.size());
+    PIN_RETURN_IF_ERROR(
+        ForEachColumn(rows_.size(), [&](size_t i) { return FillRow(*rows_[i].column, cells[i]); }));
     report.BeginList("grid");
-    for (const SizedColumn& row : rows_) PIN_RETURN_IF_ERROR(ReportRow(*row.column, report));
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      report.BeginSection();
+      const auto listed = std::ranges::find(listed_, rows_[i].column, &SizedColumn::column);
+      report.Fact("column", Cell::Count(listed - listed_.begin()));
+      report.Fact("cells", cells[i].pages);
+      report.Fact("decoded", cells[i].decoded);
+      report.EndSection();
+    }
     report.EndList();
     report.BeginList("scans");
     for (const query::ScanReport& scan : scans_) ReportScan(scan, report);
@@ -66,7 +81,7 @@ class Grid {
     return Cell::Array(cells);
   }
 
-  absl::Status ReportRow(const Column& column, Report& report) const {
+  absl::Status FillRow(const Column& column, RowCells& row) const {
     std::vector<PageSummary> summaries(slots_.size(), PageSummary(column));
     std::vector<bool> occurs;
     for (const RowGroupReader& row_group : inspected_.row_groups) {
@@ -91,12 +106,7 @@ class Grid {
       };
       decoded.push_back(used != nullptr ? CountPages(was_decoded) : Cell::Null());
     }
-    report.BeginSection();
-    const auto listed = std::ranges::find(listed_, &column, &SizedColumn::column);
-    report.Fact("column", Cell::Count(listed - listed_.begin()));
-    report.Fact("cells", Cell::Array(cells));
-    report.Fact("decoded", Cell::Array(decoded));
-    report.EndSection();
+    row = {Cell::Array(cells), Cell::Array(decoded)};
     return absl::OkStatus();
   }
 
