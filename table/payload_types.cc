@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "format/proto_files.h"
+#include "format/quiet_protobuf.h"
 
 namespace pinstripe {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 namespace pb = google::protobuf;
 
 pb::FileDescriptorSet FilesOf(const Schema& schema) {
+  const QuietProtobuf quiet;
   pb::FileDescriptorSet files;
   files.ParseFromString(schema.DescriptorSet());
   return files;
@@ -54,6 +56,7 @@ Schema WithPayloadTypes(Schema united, const Schema& earlier) {
         missing.add_dependency(present.name());
     }
     *files.add_file() = std::move(missing);
+    const QuietProtobuf quiet;
     absl::StatusOr<Schema> grown =
         Schema::FromDescriptorSet(files.SerializeAsString(), Std(united.root().full_name()));
     if (grown.ok()) united = *std::move(grown);

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "format/column_names.h"
+#include "format/quiet_protobuf.h"
 
 namespace pinstripe {
 namespace {
@@ -44,6 +45,7 @@ void Apply(const absl::flat_hash_map<std::string, int>& by_full_name, const std:
 }  // namespace
 
 absl::Status RenumberByName(std::span<NamedSchema> versions) {
+  const QuietProtobuf quiet;
   Numbers by_path;
   for (size_t i = versions.size(); i-- > 0;) {
     Schema& schema = versions[i].schema;

@@ -10,6 +10,7 @@
 #include "format/column_names.h"
 #include "format/proto_files.h"
 #include "format/proto_names.h"
+#include "format/quiet_protobuf.h"
 #include "table/field_types.h"
 
 namespace pinstripe {
@@ -59,6 +60,7 @@ void UniteNotes(pb::FieldDescriptorProto& field, const pb::FieldDescriptor& earl
 }  // namespace
 
 SchemaDraft::SchemaDraft(const Schema& latest) : root_(latest.root().full_name()) {
+  const QuietProtobuf quiet;
   files_.ParseFromString(latest.DescriptorSet());
   for (FileProto& file : *files_.mutable_file()) {
     const std::string scope = ScopeOf(file);
@@ -259,6 +261,7 @@ absl::StatusOr<Schema> SchemaDraft::Build() {
       message.proto->add_oneof_decl()->set_name(TakeName(name, "_has_" + field.name(), 1));
     }
   }
+  const QuietProtobuf quiet;
   return Schema::FromDescriptorSet(files_.SerializeAsString(), root_);
 }
 

@@ -12,6 +12,7 @@
 #include "base/utf8.h"
 #include "format/inferred.h"
 #include "format/proto_files.h"
+#include "format/quiet_protobuf.h"
 #include "format/wire.h"
 #include "query/output/field_names.h"
 #include "query/values/text.h"
@@ -54,6 +55,7 @@ class SchemaBuilder {
       MakePresenceExplicit(row);
     }
     *files_.add_file() = file;
+    const QuietProtobuf quiet;
     return Unwrap(Schema::FromDescriptorSet(files_.SerializeAsString(), file.package() + ".Row"));
   }
 
