@@ -1,20 +1,17 @@
 #include "assembler/json_printer.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
 
 #include <bit>
 #include <cmath>
-#include <vector>
 
 #include "assembler/inferred_printer.h"
+#include "assembler/print_plan.h"
 #include "assembler/value_text.h"
 #include "assembler/well_known_text.h"
 #include "base/scratch.h"
 #include "base/status.h"
-#include "format/column.h"
 #include "format/column_names.h"
-#include "format/inferred.h"
 #include "format/normaliser.h"
 #include "format/wire.h"
 
@@ -24,69 +21,17 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
-struct MessagePlan;
-
-// What printing needs of a field, without calls into its descriptor.
-struct FieldPlan {
-  const FieldDescriptor* field;
-  FieldDescriptor::Type type;
-  WireType wire_type;
-  bool repeated;
-  bool is_map;
-  bool packable;
-  bool closed_enum;
-  bool implicit_presence;
-  // From the comma before it to the bracket that opens its list.
-  Buffer<char> key;
-  MessagePlan* message = nullptr;
-};
-
-struct MessagePlan {
-  static constexpr uint32_t kDenseNumbers = 1 << 13;
-
-  explicit MessagePlan(const Descriptor& message)
-      : type(message),
-        well_known(message.well_known_type()),
-        is_inferred(inferred::IsInferred(message)) {
-    for (const FieldDescriptor* field : FieldsOf(type)) {
-      FieldPlan& plan = fields.emplace_back(
-          FieldPlan{field, field->type(), WireTypeOf(*field), field->is_repeated(), field->is_map(),
-                    field->is_packable(), HasClosedEnum(*field),
-                    !field->is_repeated() && !field->has_presence()});
-      plan.key.Append(absl::StrCat(
-          ",\"",
-          field->is_extension()
-              ? absl::StrCat("[", field->full_name(), "]")
-              : absl::StrReplaceAll(ColumnName(*field), {{"\\", "\\\\"}, {"\"", "\\\""}}),
-          "\":",
-          plan.is_map     ? "{"
-          : plan.repeated ? "["
-                          : ""));
-    }
-    for (FieldPlan& plan : fields) {
-      const uint32_t number = plan.field->number();
-      if (number >= kDenseNumbers) break;
-      by_number.resize(number + 1);
-      by_number[number] = &plan;
-    }
-  }
-
-  FieldPlan* Find(uint32_t number) {
-    if (number < by_number.size()) [[likely]]
-      return by_number[number];
-    const auto number_of = [](const FieldPlan& plan) {
-      return static_cast<uint32_t>(plan.field->number());
-    };
-    const auto found = std::ranges::lower_bound(fields, number, {}, number_of);
-    return found != fields.end() && number_of(*found) == number ? &*found : nullptr;
-  }
-
-  const Descriptor& type;
-  Descriptor::WellKnownType well_known;
-  bool is_inferred;
-  std::vector<FieldPlan> fields;
-  std::vector<FieldPlan*> by_number;
-};
+// From the comma before it to the bracket that opens its list.
+std::string KeyOf(const FieldDescriptor& field) {
+  return absl::StrCat(",\"",
+                      field.is_extension() ? absl::StrCat("[", field.full_name(), "]")
+                                           : absl::StrReplaceAll(ColumnName(field),
+                                                                 {{"\\", "\\\\"}, {"\"", "\\\""}}),
+                      "\":",
+                      field.is_map()        ? "{"
+                      : field.is_repeated() ? "["
+                                            : "");
+}
 
 }  // namespace
 
@@ -96,7 +41,7 @@ class JsonPrinter::Impl {
   absl::Status Print(const Descriptor& type, std::string_view wire, Buffer<char>& out) {
     out_.swap(out);
     depth_ = 0;
-    if (last_plan_ == nullptr || &last_plan_->type != &type) last_plan_ = &PlanFor(type);
+    if (last_plan_ == nullptr || &last_plan_->type != &type) last_plan_ = &plans_.For(type);
     const bool ok = Message(*last_plan_, wire);
     out_.swap(out);
     if (ok) return absl::OkStatus();
@@ -110,18 +55,6 @@ class JsonPrinter::Impl {
   }
 
  private:
-  MessagePlan& PlanFor(const Descriptor& type) {
-    std::unique_ptr<MessagePlan>& plan = plans_[&type];
-    if (plan == nullptr) plan = std::make_unique<MessagePlan>(type);
-    return *plan;
-  }
-
-  MessagePlan& MessageOf(FieldPlan& field) {
-    if (field.message == nullptr) [[unlikely]]
-      field.message = &PlanFor(*field.field->message_type());
-    return *field.message;
-  }
-
   bool Fail(const char* cause) {
     cause_ = cause;
     return false;
@@ -162,11 +95,11 @@ class JsonPrinter::Impl {
     for (WireField value; !wire.empty();) {
       if (TakeField(wire, kMaxNesting, value) != nullptr) return Fail("malformed bytes");
       FieldPlan* field = plan.Find(NumberOf(value.tag));
-      if (field == nullptr || !IsKnown(*field, value)) [[unlikely]] {
+      if (field == nullptr || !field->Knows(value)) [[unlikely]] {
         left_out_unknown_fields_ = true;
         continue;
       }
-      if (IsNothing(*field, value)) [[unlikely]]
+      if (field->IsNothing(value)) [[unlikely]]
         continue;
       if (field != open_list) {
         close_list();
@@ -182,26 +115,10 @@ class JsonPrinter::Impl {
     return true;
   }
 
-  static bool IsKnown(const FieldPlan& field, const WireField& value) {
-    if (WireTypeOf(value.tag) != field.wire_type)
-      return field.packable && WireTypeOf(value.tag) == WireType::kDelimited;
-    if (field.is_map) return !HasUnnamedValue(*field.field->message_type(), value.payload);
-    return !field.closed_enum ||
-           field.field->enum_type()->FindValueByNumber(static_cast<int>(value.number)) != nullptr;
-  }
-
-  // An empty packed list, or a default that was written out. Only bytes that were not shredded have
-  // these.
-  static bool IsNothing(const FieldPlan& field, const WireField& value) {
-    if (WireTypeOf(value.tag) == WireType::kDelimited)
-      return value.payload.empty() && (field.implicit_presence || field.packable);
-    return field.implicit_presence && NumberFromWire(field.type, value.number) == 0;
-  }
-
   // Writes a comma after each.
   bool Elements(FieldPlan& field, const WireField& value) {
     if (WireTypeOf(value.tag) == field.wire_type) {
-      if (!(field.is_map ? Entry(MessageOf(field), value.payload) : Value(field, value)))
+      if (!(field.is_map ? Entry(plans_.MessageOf(field), value.payload) : Value(field, value)))
         return false;
       out_.push_back(',');
       return true;
@@ -252,7 +169,7 @@ class JsonPrinter::Impl {
         return Base64(value.payload);
       case FieldDescriptor::TYPE_MESSAGE:
       case FieldDescriptor::TYPE_GROUP:
-        return Message(MessageOf(field), value.payload);
+        return Message(plans_.MessageOf(field), value.payload);
       default:
         Number(field, value.number);
         return true;
@@ -305,7 +222,7 @@ class JsonPrinter::Impl {
     std::string_view rest = wire;
     for (WireField value; !rest.empty() && TakeField(rest, kMaxNesting, value) == nullptr;) {
       const FieldPlan* field = plan.Find(NumberOf(value.tag));
-      left_out_unknown_fields_ |= field == nullptr || !IsKnown(*field, value);
+      left_out_unknown_fields_ |= field == nullptr || !field->Knows(value);
     }
     switch (plan.well_known) {
       case Descriptor::WELLKNOWNTYPE_TIMESTAMP:
@@ -365,14 +282,14 @@ class JsonPrinter::Impl {
       Append(out_, R"(,"@value":)");
       return Base64(payload) && Enclose(start, '{', '}');
     }
-    MessagePlan& plan = PlanFor(*type);
+    MessagePlan& plan = plans_.For(*type);
     const bool plain = plan.well_known == Descriptor::WELLKNOWNTYPE_UNSPECIFIED;
     if (!plain) Append(out_, R"(,"value":)");
     return (plain ? Members(plan, regular.view()) : Message(plan, regular.view())) &&
            Enclose(start, '{', '}');
   }
 
-  absl::flat_hash_map<const Descriptor*, std::unique_ptr<MessagePlan>> plans_;
+  PrintPlans plans_{KeyOf};
   MessagePlan* last_plan_ = nullptr;
   InferredPrinter inferred_;
   Buffer<char> out_;

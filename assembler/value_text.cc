@@ -71,7 +71,8 @@ void AppendReal(Real value, Buffer<char>& out) {
     end = std::to_chars(begin, out.end(), value, std::chars_format::general, kShort).ptr;
     Real read_back = 0;
     std::from_chars(begin, end, read_back);
-    is_final = read_back == value;
+    // To libprotobuf, a subnormal float fails to read back.
+    is_final = read_back == value && (kShort != 6 || std::fpclassify(value) != FP_SUBNORMAL);
   }
   if (!is_final)
     end = std::to_chars(begin, out.end(), value, std::chars_format::general, kLong).ptr;

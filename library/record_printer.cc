@@ -7,7 +7,7 @@ namespace pinstripe {
 
 RecordPrinter::RecordPrinter(const google::protobuf::Descriptor& type, Framing framing)
     : type_(type), framing_(framing) {
-  text_printer_.SetSingleLineMode(framing == Framing::kText);
+  general_printer_.SetSingleLineMode(framing == Framing::kText);
 }
 
 absl::Status RecordPrinter::Print(std::string_view record, Buffer<char>& out) {
@@ -23,17 +23,27 @@ absl::Status RecordPrinter::Print(std::string_view record, Buffer<char>& out) {
 }
 
 absl::Status RecordPrinter::PrintText(std::string_view record, Buffer<char>& out) {
+  if (!text_printer_.has_value()) text_printer_.emplace(type_, framing_ == Framing::kText);
+  const size_t start = out.size();
+  if (!text_printer_->Print(record, out)) {
+    out.resize(start);
+    PIN_RETURN_IF_ERROR(PrintAnyText(record, out));
+  }
+  if (out.size() == start) Append(out, absl::StrCat(Absl(kEmptyRecordLine), " "));
+  out.back() = '\n';
+  return absl::OkStatus();
+}
+
+absl::Status RecordPrinter::PrintAnyText(std::string_view record, Buffer<char>& out) {
   if (message_ == nullptr) {
     quiet_.emplace();
     message_.reset(factory_.GetPrototype(&type_)->New());
   }
   if (!message_->ParsePartialFromArray(record.data(), static_cast<int>(record.size())) ||
-      !text_printer_.PrintToString(*message_, &text_)) {
+      !general_printer_.PrintToString(*message_, &text_)) {
     return absl::DataLossError("libprotobuf cannot print it");
   }
-  text_.resize(text_.find_last_not_of(" \n") + 1);
-  Append(out, text_.empty() ? kEmptyRecordLine : text_);
-  out.push_back('\n');
+  Append(out, text_);
   return absl::OkStatus();
 }
 

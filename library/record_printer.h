@@ -9,6 +9,7 @@
 #include <string>
 
 #include "assembler/json_printer.h"
+#include "assembler/text_printer.h"
 #include "format/quiet_protobuf.h"
 #include "pinstripe/framing.h"
 
@@ -26,13 +27,16 @@ class RecordPrinter {
 
  private:
   absl::Status PrintText(std::string_view record, Buffer<char>& out);
+  absl::Status PrintAnyText(std::string_view record, Buffer<char>& out);
 
   const google::protobuf::Descriptor& type_;
   Framing framing_;
   JsonPrinter json_printer_;
+  std::optional<TextPrinter> text_printer_;
+  // For what that one declines.
   google::protobuf::DynamicMessageFactory factory_;
   std::unique_ptr<google::protobuf::Message> message_;
-  google::protobuf::TextFormat::Printer text_printer_;
+  google::protobuf::TextFormat::Printer general_printer_;
   std::optional<QuietProtobuf> quiet_;
   std::string text_;
 };

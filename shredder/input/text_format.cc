@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "format/quiet_protobuf.h"
 #include "format/record_frames.h"
+#include "shredder/input/plain_text_reader.h"
 
 namespace pinstripe {
 namespace {
@@ -21,14 +22,23 @@ namespace pb = google::protobuf;
 // A run's context.
 enum Layout { kUndecided, kLines, kOneRecord };
 
-// CRLF counts as two, which only adds a blank line.
 constexpr std::string_view kLineEnds = "\r\n";
 
 // Without its line end.
-std::string_view TakeLine(std::string_view& text, std::string_view ends = kLineEnds) {
-  const std::string_view line(text.begin(), std::ranges::find_first_of(text, ends));
+std::string_view TakeLine(std::string_view& text, char end) {
+  const std::string_view line = text.substr(0, text.find(end));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
   return line;
+}
+
+// Calls `visit` for the lines, until that returns false.
+template <typename Visit>
+void ForEachLine(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    for (std::string_view rest = TakeLine(text, '\n'); !rest.empty();) {
+      if (!visit(TakeLine(rest, '\r'))) return;
+    }
+  }
 }
 
 std::string_view Trimmed(std::string_view line) {
@@ -38,15 +48,16 @@ std::string_view Trimmed(std::string_view line) {
 Layout LayoutOf(std::string_view text) {
   constexpr int kTellingLines = 1000;
   bool opens_message = false;
-  for (int lines = 0; lines < kTellingLines && !text.empty();) {
-    const std::string_view line = TakeLine(text);
+  int lines = 0;
+  Layout layout = kLines;
+  ForEachLine(text, [&](std::string_view line) {
     const std::string_view content = Trimmed(line);
-    if (content.empty() || content.starts_with('#')) continue;
-    if (opens_message && (content.data() != line.data() || content == "}")) return kOneRecord;
+    if (content.empty() || content.starts_with('#')) return true;
+    if (opens_message && (content.data() != line.data() || content == "}")) layout = kOneRecord;
     opens_message = content.ends_with('{') || content.ends_with('<') || content.ends_with('[');
-    ++lines;
-  }
-  return kLines;
+    return layout == kLines && ++lines < kTellingLines;
+  });
+  return layout;
 }
 
 class Cutter final : public TextCutter {
@@ -80,7 +91,8 @@ struct FirstError final : pb::io::ErrorCollector {
 
 class Converter final : public TextConverter {
  public:
-  explicit Converter(const pb::Descriptor& type) : message_(factory_.GetPrototype(&type)->New()) {
+  explicit Converter(const pb::Descriptor& type)
+      : plain_(type), message_(factory_.GetPrototype(&type)->New()) {
     parser_.RecordErrorsTo(&error_);
     parser_.SetRecursionLimit(kMaxNesting);
     // The shredder words that fault.
@@ -93,22 +105,25 @@ class Converter final : public TextConverter {
       ConvertRecord(run.text, sink);
       return;
     }
-    for (std::string_view rest = run.text; !rest.empty();) {
-      const std::string_view line = TakeLine(rest);
+    ForEachLine(run.text, [&](std::string_view line) {
       const std::string_view content = Trimmed(line);
-      if (content.empty() || (content.starts_with('#') && content != kEmptyRecordLine)) continue;
-      if (!ConvertRecord(line, sink)) return;
-    }
+      return content.empty() || (content.starts_with('#') && content != kEmptyRecordLine) ||
+             ConvertRecord(line, sink);
+    });
   }
 
  private:
   // Returns whether to go on.
   bool ConvertRecord(std::string_view source, RecordSink& sink) {
+    if (plain_.Read(source, sink.wire)) {
+      sink.Accept(source);
+      return true;
+    }
     error_.message.clear();
     pb::io::ArrayInputStream text(source.data(), static_cast<int>(source.size()));
     if (!parser_.Parse(&text, message_.get())) {
       std::string_view rest = source;
-      for (int line = 0; line < error_.line; ++line) TakeLine(rest, "\n");
+      for (int line = 0; line < error_.line; ++line) TakeLine(rest, '\n');
       return sink.Refuse(source, rest.data(), absl::InvalidArgumentError(error_.message));
     }
     const size_t size = message_->ByteSizeLong();
@@ -124,6 +139,7 @@ class Converter final : public TextConverter {
     return true;
   }
 
+  PlainTextReader plain_;
   pb::DynamicMessageFactory factory_;
   std::unique_ptr<pb::Message> message_;
   FirstError error_;
