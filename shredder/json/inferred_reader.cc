@@ -105,16 +105,16 @@ class InferredReader final : public RecordWalker {
   }
 
   char* Time(const Slot& slot, const char* token, char* out) {
-    const std::optional<IsoTime> time = ParseIsoTime(tokens_.String(token));
-    if (!time) Misfit(token);
+    IsoTime time;
+    if (!ParseIsoTime(tokens_.String(token), time)) Misfit(token);
     char* length = slot.time.Write(out);
-    out = CloseLength(length, WriteSecondsAndNanos(time->since_epoch.seconds,
-                                                   time->since_epoch.nanos, length + 1));
-    if (!slot.spelling || time->is_canonical()) return out;
+    out = CloseLength(
+        length, WriteSecondsAndNanos(time.since_epoch.seconds, time.since_epoch.nanos, length + 1));
+    if (!slot.spelling || time.is_canonical()) return out;
     length = slot.spelling.Write(out);
-    length[1] = time->separator;
-    length[2] = static_cast<char>('0' + time->fraction_digits);
-    return CloseLength(length, std::ranges::copy(time->zone, length + 3).out);
+    length[1] = time.separator;
+    length[2] = static_cast<char>('0' + time.fraction_digits);
+    return CloseLength(length, std::ranges::copy(time.zone, length + 3).out);
   }
 
   [[gnu::noinline]] char* Array(Slot& slot, int depth, char* out) {

@@ -132,9 +132,10 @@ char* WriteBytes(Tokens& tokens, size_t hex_digits, const char* token, char* out
 
 char* WriteTimestamp(Tokens& tokens, const char* token, char* out) {
   constexpr std::string_view kWanted = "a time with its zone, such as \"2024-05-01T12:00:00Z\"";
-  const std::optional<IsoTime> time = ParseIsoTime(StringOr(tokens, token, kWanted));
-  if (!time || time->zone.empty()) Mismatch(token, kWanted);
-  return WriteSecondsAndNanos(time->since_epoch.seconds, time->since_epoch.nanos, out);
+  IsoTime time;
+  if (!ParseIsoTime(StringOr(tokens, token, kWanted), time) || time.zone.empty())
+    Mismatch(token, kWanted);
+  return WriteSecondsAndNanos(time.since_epoch.seconds, time.since_epoch.nanos, out);
 }
 
 char* WriteDuration(Tokens& tokens, const char* token, char* out) {

@@ -85,10 +85,10 @@ class JsonSurvey::Impl final : public json::RecordWalker {
   }
 
   [[gnu::noinline]] void NoteString(Shape& shape, const char* token) {
-    const std::optional<json::IsoTime> time = json::ParseIsoTime(tokens_.String(token));
-    Note(shape, !time                  ? json::kString
-                : time->is_canonical() ? json::kTime
-                                       : json::kTime | json::kOddTime);
+    json::IsoTime time;
+    Note(shape, !json::ParseIsoTime(tokens_.String(token), time) ? json::kString
+                : time.is_canonical()                            ? json::kTime
+                                                                 : json::kTime | json::kOddTime);
   }
 
   [[gnu::noinline]] void Array(Shape& shape, int depth) {

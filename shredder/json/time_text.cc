@@ -16,7 +16,7 @@ int TwoDigits(const char* at) {
 }
 
 // Takes a point and its digits off the front, if it has one. Returns how many, or -1.
-int TakePointAndFraction(std::string_view& text, int32_t& nanos) {
+[[gnu::always_inline]] inline int TakePointAndFraction(std::string_view& text, int32_t& nanos) {
   if (!TakeText(text, ".")) return 0;
   const size_t before = text.size();
   int64_t fraction = 0;
@@ -40,32 +40,33 @@ bool IsoTime::is_canonical() const {
   return separator == 'T' && zone == "Z" && fraction_digits == digits;
 }
 
-std::optional<IsoTime> ParseIsoTime(std::string_view text) {
+bool ParseIsoTime(std::string_view text, IsoTime& time) {
   constexpr int64_t kYear1 = -62'135'596'800;
   constexpr int64_t kYear10000 = 253'402'300'800;
   const char* at = text.data();
   if (text.size() < 19 || at[4] != '-' || at[7] != '-' || at[13] != ':' || at[16] != ':' ||
-      (at[10] != 'T' && at[10] != 't' && at[10] != ' '))
-    return std::nullopt;
+      (at[10] != 'T' && at[10] != 't' && at[10] != ' ')) [[unlikely]]
+    return false;
   const int year = TwoDigits(at) * 100 + TwoDigits(at + 2);
   const int month = TwoDigits(at + 5);
   const int day = TwoDigits(at + 8);
   const int hour = TwoDigits(at + 11);
   const int minute = TwoDigits(at + 14);
   const int second = TwoDigits(at + 17);
-  if (year > 9999 || month > 12 || day > 31 || hour > 23 || minute > 59 || second > 59)
-    return std::nullopt;
+  if (year > 9999 || month > 12 || day > 31 || hour > 23 || minute > 59 || second > 59) [[unlikely]]
+    return false;
   const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
 
-  IsoTime time{.separator = at[10], .zone = text.substr(19)};
-  time.fraction_digits = TakePointAndFraction(time.zone, time.since_epoch.nanos);
-  const std::optional<int64_t> offset = OffsetSeconds(time.zone);
-  if (!date.ok() || time.fraction_digits < 0 || !offset) return std::nullopt;
+  std::string_view zone = text.substr(19);
+  int32_t nanos = 0;
+  const int fraction_digits = TakePointAndFraction(zone, nanos);
+  const std::optional<int64_t> offset = OffsetSeconds(zone);
+  if (!date.ok() || fraction_digits < 0 || !offset) [[unlikely]]
+    return false;
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
   const int64_t seconds = ((days * 24 + hour) * 60 + minute) * 60 + second - *offset;
-  if (seconds < kYear1 || seconds >= kYear10000) return std::nullopt;
-  time.since_epoch.seconds = seconds;
-  return time;
+  time = {{seconds, nanos}, at[10], fraction_digits, zone};
+  return seconds >= kYear1 && seconds < kYear10000;
 }
 
 std::optional<SecondsAndNanos> ParseDuration(std::string_view text) {

@@ -23,8 +23,8 @@ struct IsoTime {
 };
 
 // Takes "2024-05-01T12:00:00.25+02:00", with a T or a space, up to nine digits after the point, and
-// within the years 1 to 9999.
-std::optional<IsoTime> ParseIsoTime(std::string_view text);
+// within the years 1 to 9999. Returns whether it fits; copying an optional would double the time.
+bool ParseIsoTime(std::string_view text, IsoTime& time);
 
 // Takes "-1.5s", up to 10,000 years.
 std::optional<SecondsAndNanos> ParseDuration(std::string_view text);
