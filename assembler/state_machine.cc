@@ -1,10 +1,10 @@
 #include "assembler/state_machine.h"
 
-#include <numeric>
 #include <utility>
 
-#include "assembler/short_varints.h"
 #include "assembler/states.h"
+#include "assembler/sweep.h"
+#include "assembler/value_writers.h"
 #include "base/scratch.h"
 #include "format/wire.h"
 
@@ -18,78 +18,25 @@ class Machine {
   explicit Machine(char* out) : out_(out) {}
   char* out() const { return out_; }
 
-  [[gnu::always_inline]] void WriteRecord(State* state, uint32_t record) {
+  void WriteRecord(State* state, uint32_t record) {
     char* const length = out_++;
-    Run(state, record);
-    out_ = CloseLength(length, out_);
-  }
-
-  // Runs from `state`, a field of the occurrence `open` of its message, until it stops.
-  [[gnu::always_inline]] void Run(State* state, uint32_t open) {
-    open_ = open;
+    open_ = record;
     while (true) {
-      State& now = *state;
-      state = now.next;
-      switch (now.step) {
-        case Step::kVarint:
-          EachTagged(now, [&](uint32_t i) { Varint(now, i); });
-          break;
-        case Step::kShortVarint:
-          EachTagged(now, [&](uint32_t i) { ShortVarint(now, i); });
-          break;
-        case Step::kFixed32:
-          EachTagged(now, [&](uint32_t i) { Fixed<uint32_t>(now, i); });
-          break;
-        case Step::kFixed64:
-          EachTagged(now, [&](uint32_t i) { Fixed<uint64_t>(now, i); });
-          break;
-        case Step::kString:
-          EachTagged(now, [&](uint32_t i) { Bytes<true>(now, i); });
-          break;
-        case Step::kCodedString:
-          EachTagged(now, [&](uint32_t i) { Bytes<true>(now, now.codes[i]); });
-          break;
-        case Step::kRawBytes:
-          EachTagged(now, [&](uint32_t i) {
-            Bytes<false>(now, now.codes != nullptr ? now.codes[i] : i);
-            EndTag(now);
-          });
-          break;
-        case Step::kPackedVarint:
-          Packed(now, [&](uint32_t i) { Varint(now, i); });
-          break;
-        case Step::kPackedShortVarint:
-          Packed(now, [&](uint32_t i) { ShortVarint(now, i); });
-          break;
-        case Step::kPackedFixed32:
-          Packed(now, [&](uint32_t i) { Fixed<uint32_t>(now, i); });
-          break;
-        case Step::kPackedFixed64:
-          Packed(now, [&](uint32_t i) { Fixed<uint64_t>(now, i); });
-          break;
-        case Step::kOpenMessage:
-          state = OpenMessage(now);
-          break;
-        case Step::kCloseMessage: {
-          State& opener = *now.opener;
-          out_ = CloseLength(opener.length, out_);
-          open_ = opener.outer;
-          if (state == &opener) state = OpenMessage(opener);
-          break;
-        }
-        case Step::kOpenGroup:
-          if (Open(now)) state = now.inside;
-          break;
-        case Step::kCloseGroup:
-          EndTag(*now.opener);
-          open_ = now.opener->outer;
-          break;
-        case Step::kStop:
-          return;
-        default:
-          __builtin_unreachable();
+      State& now = *std::exchange(state, state->next);
+      if (now.step == Step::kValues) {
+        Tagged(now);
+      } else if (now.step == Step::kOpen) {
+        state = Open(now);
+      } else if (now.step == Step::kClose) {
+        Close(*now.opener);
+        if (state == now.opener) state = Open(*state);
+      } else if (now.step == Step::kPackedValues) {
+        Packed(now);
+      } else {
+        break;
       }
     }
+    out_ = CloseLength(length, out_);
   }
 
  private:
@@ -100,79 +47,50 @@ class Machine {
     return state.parents[state.cursor] == open_;
   }
 
-  template <typename Write>
-  [[gnu::always_inline]] void Each(State& state, Write write) {
-    if (state.parents == nullptr) return write(open_);
-    const uint32_t* const parents = state.parents;
-    uint32_t cursor = state.cursor;
-    while (kSkips && parents[cursor] < open_) ++cursor;
-    while (parents[cursor] == open_) write(cursor++);
-    state.cursor = cursor;
-  }
-
-  template <typename Write>
-  [[gnu::always_inline]] void EachTagged(State& state, Write write) {
-    Each(
-        state, [&](uint32_t i) __attribute__((always_inline)) {
-          Tag(state);
-          write(i);
-        });
-  }
-
-  template <typename Write>
-  [[gnu::always_inline]] void Packed(State& state, Write write) {
+  void Tagged(State& state) {
     if (!Occurs(state)) return;
-    Tag(state);
-    char* const length = out_++;
-    Each(state, write);
+    do {
+      const uint32_t i = state.parents == nullptr ? open_ : state.cursor++;
+      out_ = TagWriter::Of(state).Write(out_);
+      WithValueWriter(state, [&](auto writer) { out_ = writer.Write(i, out_); });
+    } while (state.parents != nullptr && state.parents[state.cursor] == open_);
+  }
+
+  void Packed(State& state) {
+    if (!Occurs(state)) return;
+    char* const length = TagWriter::Of(state).Write(out_);
+    out_ = length + 1;
+    WithValueWriter(state, [&](auto writer) {
+      if (state.parents == nullptr) {
+        out_ = writer.Write(open_, out_);
+        return;
+      }
+      uint32_t cursor = state.cursor;
+      for (const uint32_t* parents = state.parents; parents[cursor] == open_;)
+        out_ = writer.Write(cursor++, out_);
+      state.cursor = cursor;
+    });
     out_ = CloseLength(length, out_);
   }
 
-  bool Open(State& state) {
-    if (!Occurs(state)) return false;
+  // Returns the next state.
+  State* Open(State& state) {
+    if (!Occurs(state)) return state.next;
     state.outer = open_;
     if (state.parents != nullptr) open_ = state.cursor++;
-    Tag(state);
-    return true;
-  }
-
-  // Returns the next state.
-  State* OpenMessage(State& state) {
-    if (!Open(state)) return state.next;
-    state.length = out_++;
+    out_ = TagWriter::Of(state).Write(out_);
+    if (state.form == Form::kDelimited) [[likely]]
+      state.length = out_++;
     return state.inside;
   }
 
-  void Tag(const State& state) { Store(state.tag, std::exchange(out_, out_ + state.tag_size)); }
-  // A group's end tag is its start tag plus one. Unknown fields have a tag of no bytes.
-  void EndTag(const State& state) {
-    Store(state.tag + 1, std::exchange(out_, out_ + state.tag_size));
-  }
-
-  [[gnu::always_inline]] void Varint(const State& state, uint32_t i) {
-    out_ = WriteVarint(state.numbers[i], out_);
-  }
-
-  void ShortVarint(const State& state, uint32_t i) {
-    const uint64_t varint = state.numbers[i];
-    Store(varint, std::exchange(out_, out_ + ShortVarintSize(varint)));
-  }
-
-  template <typename T>
-  void Fixed(const State& state, uint32_t i) {
-    Store(static_cast<T>(state.numbers[i]), std::exchange(out_, out_ + sizeof(T)));
-  }
-
-  template <bool kWithLength>
-  [[gnu::always_inline]] void Bytes(const State& state, size_t entry) {
-    const std::string_view bytes = Strings{state.offsets, state.text}[entry];
-    if (kWithLength && bytes.size() < 0x80) [[likely]] {
-      *out_++ = static_cast<char>(bytes.size());
-    } else if (kWithLength) {
-      out_ = WriteVarint(bytes.size(), out_);
+  void Close(const State& opener) {
+    open_ = opener.outer;
+    if (opener.form == Form::kDelimited) [[likely]] {
+      out_ = CloseLength(opener.length, out_);
+    } else {
+      out_ = TagWriter::Of(opener).EndOfGroup().Write(out_);
     }
-    CopyPadded(bytes.data(), bytes.size(), out_);
-    out_ += bytes.size();
   }
 
   char* out_;
@@ -180,44 +98,23 @@ class Machine {
   uint32_t open_ = 0;
 };
 
-[[gnu::flatten]] void WriteAhead(RareFields& rare) {
-  struct Piece {
-    uint32_t parent;
-    uint32_t size;
-  };
-  // Sorting goes by blocks of parents, so that what it writes stays within reach of the TLB.
-  const uint64_t pieces_per_block = std::max<size_t>(1 << 16, 32 * rare.fields.size());
-  const uint64_t block_size = 1 + pieces_per_block * rare.parent_count / (rare.occurrences + 1);
-  uint32_t* const ends = rare.offsets.Assign(size_t{rare.parent_count} + 1, 0) + 1;
-  Scratch<char> written(rare.max_bytes);
-  Scratch<Piece> pieces;
-  rare.text.reserve(rare.max_bytes);
-  for (uint64_t begin = 0; begin < rare.parent_count; begin += block_size) {
-    const uint32_t end = std::min<uint64_t>(begin + block_size, rare.parent_count);
-    Machine<false> machine(written.data());
-    pieces.clear();
-    for (State* field : rare.fields) {
-      for (uint32_t parent = 0; (parent = field->parents[field->cursor]) < end;) {
-        const char* const start = machine.out();
-        machine.Run(field, parent);
-        const auto size = static_cast<uint32_t>(machine.out() - start);
-        pieces.push_back({parent, size});
-        ends[parent] += size;
-      }
-    }
-    // Each end starts out as its parent's beginning, and moves up as the pieces are placed.
-    std::exclusive_scan(ends + begin, ends + end, ends + begin,
-                        static_cast<uint32_t>(rare.text.size()));
-    rare.text.Extend(machine.out() - written.data());
-    const char* from = written.data();
-    for (const Piece piece : pieces) {
-      std::memcpy(rare.text.data() + ends[piece.parent], from, piece.size);
-      ends[piece.parent] += piece.size;
-      from += piece.size;
+// No assembly of the message's occurrences is longer.
+size_t MaxBytes(const State& message) {
+  size_t total = message.stripe->count * (message.tag_size + kMaxLengthBytes);
+  for (const State* field = message.inside; !field->ends_fields(); field = field->next) {
+    const size_t count = field->stripe->count;
+    if (field->step == Step::kOpen) {
+      total += MaxBytes(*field);
+    } else if (field->small_size != 0) {
+      total += count * field->small_size;
+    } else {
+      total += count * (field->tag_size + kMaxLengthBytes);
+      WithValueWriter(*field, [&](auto writer) {
+        for (size_t i = 0; i < count; ++i) total += writer.MaxSize(i);
+      });
     }
   }
-  rare.state->offsets = rare.offsets.data();
-  rare.state->text = rare.text.data();
+  return total;
 }
 
 // Without kSkips, `positions` is unused and the first `count` records are written.
@@ -229,6 +126,40 @@ template <bool kSkips>
   return machine.out();
 }
 
+double MeanTextBytes(const Stripe& field) {
+  const Values& values = field.values;
+  const size_t entries = values.codes != nullptr ? values.dictionary_size : field.count;
+  if (field.column->kind() != ValueKind::kBytes || entries == 0) return 0;
+  return values.strings.offsets[entries] / static_cast<double>(entries);
+}
+
+// Roughly the nanoseconds that either way takes over a whole page. The machine tests every field
+// of every message, and a sweep copies a value once for each message around it.
+struct Costs {
+  void Add(const Stripe& message, double depth) {
+    for (const Stripe& field : message.children) {
+      machine += message.count + 5.0 * field.count;
+      sweep += 50 + (2 + depth * (0.7 + 0.07 * MeanTextBytes(field))) * field.count;
+      Add(field, depth + 1);
+    }
+  }
+
+  double machine = 0;
+  double sweep = 0;
+};
+
+void SweepSome(const State& record, std::span<const uint32_t> positions, Buffer<char>& out) {
+  Scratch<char> all;
+  SweepRecords(record, all);
+  std::string_view rest = all.view();
+  uint32_t next = 0;
+  for (const uint32_t position : positions) {
+    for (; next < position; ++next) TakeRecord(rest);
+    AppendDelimited(out, TakeRecord(rest));
+    ++next;
+  }
+}
+
 template <bool kSkips>
 void AssembleRecords(const Stripe& top, const uint32_t* positions, size_t count,
                      Buffer<char>& out) {
@@ -237,10 +168,15 @@ void AssembleRecords(const Stripe& top, const uint32_t* positions, size_t count,
       AppendDelimited(out, top.values.string(kSkips ? positions[i] : i));
     return;
   }
-  States states(top);
-  for (RareFields& rare : states.rare_fields()) WriteAhead(rare);
+  const States states(top);
+  Costs costs;
+  costs.Add(top, 1);
+  if (costs.sweep * top.count < costs.machine * static_cast<double>(count)) {
+    return kSkips ? SweepSome(states.record(), {positions, count}, out)
+                  : SweepRecords(states.record(), out);
+  }
   const char* end =
-      WriteRecords<kSkips>(states.start(), positions, count, out.Extend(states.max_output_bytes()));
+      WriteRecords<kSkips>(states.start(), positions, count, out.Extend(MaxBytes(states.record())));
   out.resize(end - out.data());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assembler/short_varints.h"
+#include "assembler/value_writers.h"
 #include "format/wire.h"
 
 namespace pinstripe {
@@ -10,33 +11,54 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-constexpr size_t kMaxLengthBytes = 5;
-
 void SetTag(uint32_t number, WireType type, State& state) {
   char bytes[kMaxVarintBytes];
   state.tag_size = WriteVarint(MakeTag(number, type), bytes) - bytes;
   state.tag = Load<uint64_t>(bytes);
 }
 
-Step StepForNumbers(WireType type, bool packed) {
-  if (type == WireType::kVarint) return packed ? Step::kPackedVarint : Step::kVarint;
-  if (type == WireType::kFixed32) return packed ? Step::kPackedFixed32 : Step::kFixed32;
-  return packed ? Step::kPackedFixed64 : Step::kFixed64;
+Form FormOf(WireType type) {
+  switch (type) {
+    case WireType::kVarint:
+      return Form::kVarint;
+    case WireType::kFixed32:
+      return Form::kFixed32;
+    case WireType::kFixed64:
+      return Form::kFixed64;
+    case WireType::kDelimited:
+      return Form::kDelimited;
+    default:
+      return Form::kGroup;
+  }
 }
 
-size_t TextBytes(const Stripe& field) {
-  const Values& values = field.values;
-  if (values.codes == nullptr) return field.count == 0 ? 0 : values.strings.offsets[field.count];
-  size_t total = 0;
-  for (size_t i = 0; i < field.count; ++i) total += values.strings[values.codes[i]].size();
-  return total;
+// State::small_size, of a state that has values.
+uint8_t SmallSize(const State& state, uint32_t parent_count) {
+  constexpr size_t kMaxBytes = 48;
+  const Stripe& field = *state.stripe;
+  if (field.column->repeated() || field.count <= parent_count / 4) return 0;
+  size_t size = 0;
+  if (field.column->kind() != ValueKind::kBytes) {
+    WithValueWriter(state, [&](auto writer) { size = writer.MaxSize(0); });
+  } else {
+    const Values& values = field.values;
+    const size_t entries = values.codes != nullptr ? values.dictionary_size : field.count;
+    if (entries == 0 || entries > field.count) return 0;
+    uint32_t longest = 0;
+    for (size_t i = 0; i < entries; ++i)
+      longest = std::max(longest, values.strings.offsets[i + 1] - values.strings.offsets[i]);
+    size = size_t{longest} + kMaxLengthBytes;
+  }
+  return size <= kMaxBytes ? state.tag_size + size : 0;
 }
 
 }  // namespace
 
-States::States(const Stripe& top)
-    : max_output_bytes_(top.count * kMaxLengthBytes),
-      start_(AddFields(top, Add(Step::kStop, nullptr))) {}
+States::States(const Stripe& top) {
+  State& record = *Add(Step::kOpen, nullptr);
+  record.stripe = &top;
+  AddFields(record, Add(Step::kStop, nullptr));
+}
 
 State* States::Add(Step step, State* next) {
   State& state = states_.emplace_back();
@@ -46,59 +68,51 @@ State* States::Add(Step step, State* next) {
 }
 
 // Builds from the last field back, so that each state's successor exists.
-State* States::AddFields(const Stripe& message, State* after) {
-  // Testing a few fields in turn is quicker than sorting their pieces.
-  constexpr size_t kLeastJumped = 12;
-  const auto is_rare = [&](const Stripe& field) {
-    return field.parents != nullptr && field.count < message.count / 4;
-  };
-  for (std::span<const Stripe> fields = message.children; !fields.empty();) {
-    const size_t rare = std::find_if_not(fields.rbegin(), fields.rend(), is_rare) - fields.rbegin();
-    const size_t taken = rare >= kLeastJumped ? rare : 1;
-    after = taken > 1 ? AddRareFields(fields.last(taken), message.count, after)
-                      : AddField(fields.back(), after);
-    fields = fields.first(fields.size() - taken);
+void States::AddFields(State& opener, State* after) {
+  const Stripe& message = *opener.stripe;
+  for (size_t i = message.children.size(); i > 0; --i) {
+    after = AddField(message.children[i - 1], message.count, after);
+    opener.fields_inside += 1 + after->fields_inside;
+    opener.occurrences_inside += after->stripe->count + after->occurrences_inside;
   }
-  return after;
+  opener.inside = after;
 }
 
-State* States::AddField(const Stripe& field, State* after) {
+State* States::AddField(const Stripe& field, uint32_t parent_count, State* after) {
   const Column& column = *field.column;
-  const WireType type =
-      column.is_unknown_fields() ? WireType::kDelimited : WireTypeOf(*column.field());
-  const bool group = type == WireType::kStartGroup;
-  State& state = *Add(Step::kRawBytes, after);
+  const bool packed = !column.is_unknown_fields() && column.field()->is_packed();
+  State& state = *Add(packed ? Step::kPackedValues : Step::kValues, after);
+  state.stripe = &field;
   state.parents = field.parents;
-  if (!column.is_unknown_fields())
-    SetTag(column.number(), column.field()->is_packed() ? WireType::kDelimited : type, state);
-
+  state.form = Form::kGroup;
+  if (!column.is_unknown_fields()) {
+    const WireType type = WireTypeOf(*column.field());
+    state.form = FormOf(type);
+    SetTag(column.number(), packed ? WireType::kDelimited : type, state);
+  }
   if (column.kind() == ValueKind::kNone) {
-    state.step = group ? Step::kOpenGroup : Step::kOpenMessage;
-    State& closer = *Add(group ? Step::kCloseGroup : Step::kCloseMessage,
-                         column.repeated() && field.parents != nullptr ? &state : after);
+    state.step = Step::kOpen;
+    State& closer =
+        *Add(Step::kClose, column.repeated() && field.parents != nullptr ? &state : after);
     closer.opener = &state;
-    state.inside = AddFields(field, &closer);
-  } else if (column.kind() == ValueKind::kBytes) {
-    if (!group && !column.is_unknown_fields())
-      state.step = field.values.codes != nullptr ? Step::kCodedString : Step::kString;
+    AddFields(state, &closer);
+    return &state;
+  }
+  if (column.kind() == ValueKind::kBytes) {
     state.codes = field.values.codes;
     state.text = field.values.strings.data;
     state.offsets = field.values.strings.offsets;
-    max_output_bytes_ += TextBytes(field);
   } else {
-    state.step = StepForNumbers(type, column.field()->is_packed());
     SetNumbers(field, state);
-    max_output_bytes_ += field.count * kMaxVarintBytes;
   }
-  // A tag, and then a length or an end tag.
-  max_output_bytes_ += field.count * (state.tag_size + kMaxLengthBytes);
+  state.small_size = SmallSize(state, parent_count);
   return &state;
 }
 
 void States::SetNumbers(const Stripe& field, State& state) {
   const FieldDescriptor::Type type = field.column->field()->type();
   const bool zigzag = type == FieldDescriptor::TYPE_SINT32 || type == FieldDescriptor::TYPE_SINT64;
-  const bool varints = state.step == Step::kVarint || state.step == Step::kPackedVarint;
+  const bool varints = state.form == Form::kVarint;
   state.numbers = field.values.numbers;
   if (!varints && field.values.codes == nullptr) return;
   uint64_t* const numbers = numbers_.emplace_back(field.count).data();
@@ -110,21 +124,9 @@ void States::SetNumbers(const Stripe& field, State& state) {
     state.numbers = numbers;
   }
   if (varints && EncodeShortVarints({state.numbers, field.count}, numbers)) {
-    state.step = state.step == Step::kVarint ? Step::kShortVarint : Step::kPackedShortVarint;
+    state.form = Form::kShortVarint;
     state.numbers = numbers;
   }
-}
-
-State* States::AddRareFields(std::span<const Stripe> fields, uint32_t parent_count, State* after) {
-  RareFields rare = {.state = Add(Step::kRawBytes, after), .parent_count = parent_count};
-  State* const stop = Add(Step::kStop, nullptr);
-  const size_t bytes_before = max_output_bytes_;
-  for (const Stripe& field : fields) {
-    rare.fields.push_back(AddField(field, stop));
-    rare.occurrences += field.count;
-  }
-  rare.max_bytes = max_output_bytes_ - bytes_before;
-  return rare_fields_.emplace_back(std::move(rare)).state;
 }
 
 }  // namespace pinstripe

@@ -7,8 +7,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <span>
-#include <vector>
 
 #include "assembler/stripe.h"
 #include "base/scratch.h"
@@ -17,34 +15,38 @@ namespace pinstripe {
 
 enum class Step : uint8_t {
   // These write each occurrence that lies in the open message.
+  kValues,
+  kPackedValues,
+  // These enter and leave one occurrence of a message or a group.
+  kOpen,
+  kClose,
+  kStop,
+};
+
+// How one occurrence is written, after its tag.
+enum class Form : uint8_t {
   kVarint,
   kShortVarint,  // Already encoded, by EncodeShortVarints.
   kFixed32,
   kFixed64,
-  kString,
-  kCodedString,
-  kRawBytes,  // Unknown fields, and groups that are kept as bytes.
-  kPackedVarint,
-  kPackedShortVarint,
-  kPackedFixed32,
-  kPackedFixed64,
-  // These enter and leave one occurrence of a message.
-  kOpenMessage,
-  kCloseMessage,
-  kOpenGroup,
-  kCloseGroup,
-  kStop,
+  kDelimited,
+  kGroup,  // Unknown fields too, as a group whose tags have no bytes.
 };
 
 struct alignas(64) State {
+  bool ends_fields() const { return step == Step::kClose || step == Step::kStop; }
+
   Step step;
+  Form form = Form::kDelimited;
   uint8_t tag_size = 0;
+  // If not 0: no parent has several occurrences, many have one, and none takes more bytes.
+  uint8_t small_size = 0;
   // The next occurrence that has not been written.
   uint32_t cursor = 0;
   uint64_t tag = 0;                   // As wire bytes.
   const uint32_t* parents = nullptr;  // As in Stripe.
   State* next = nullptr;
-  const uint32_t* codes = nullptr;
+  const uint32_t* codes = nullptr;  // Of strings; numbers are looked up beforehand.
   union {
     const uint64_t* numbers = nullptr;  // As the wire holds them.
     const char* text;
@@ -58,44 +60,29 @@ struct alignas(64) State {
   };
   // Of an opening state: the occurrence of the message around the open one.
   uint32_t outer = 0;
-};
 
-// Neighbouring fields that most occurrences of their message lack. Rather than test each in turn,
-// the machine jumps over the absent ones: it first writes every field only where it occurs, those
-// pieces are sorted by parent, and then one state copies what the open message has of them all.
-struct RareFields {
-  State* state;  // Gets `offsets` and `text` once they are filled.
-  std::vector<State*> fields;
-  uint32_t parent_count;
-  size_t occurrences = 0;
-  size_t max_bytes = 0;
-  Buffer<uint32_t> offsets;
-  Buffer<char> text;
+  const Stripe* stripe = nullptr;
+  // Of an opening state: what all the columns below it hold together.
+  size_t fields_inside = 0;
+  size_t occurrences_inside = 0;
 };
 
 class States {
  public:
   explicit States(const Stripe& top);
 
-  State* start() const { return start_; }
-  // Inner ones come before those that enclose them.
-  std::vector<RareFields>& rare_fields() { return rare_fields_; }
-  // No assembly of these stripes is longer.
-  size_t max_output_bytes() const { return max_output_bytes_; }
+  // The opening state of the records themselves, which nothing leads to.
+  const State& record() const { return states_.front(); }
+  State* start() const { return record().inside; }
 
  private:
   State* Add(Step step, State* next);
-  // Each returns the state to begin with.
-  State* AddFields(const Stripe& message, State* after);
-  State* AddField(const Stripe& field, State* after);
-  State* AddRareFields(std::span<const Stripe> fields, uint32_t parent_count, State* after);
+  void AddFields(State& opener, State* after);
+  State* AddField(const Stripe& field, uint32_t parent_count, State* after);
   void SetNumbers(const Stripe& field, State& state);
 
   std::deque<State> states_;
   std::deque<Scratch<uint64_t>> numbers_;
-  std::vector<RareFields> rare_fields_;
-  size_t max_output_bytes_ = 0;
-  State* start_;
 };
 
 }  // namespace pinstripe

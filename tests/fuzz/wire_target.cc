@@ -7,6 +7,7 @@
 #include "assembler/json_printer.h"
 #include "assembler/state_machine.h"
 #include "assembler/stripe_reader.h"
+#include "assembler/sweep.h"
 #include "table/memory_row_group.h"
 #include "tests/fuzz/message_types.h"
 #include "tests/fuzz/target.h"
@@ -36,7 +37,11 @@ void Run(std::string_view input) {
   StripeReader stripes;
   ASSERT_OK(stripes.Open(opened.reader, everything, schema.columns()));
   Buffer<char> assembled;
-  Assemble(Must(stripes.Read(0)), assembled);
+  const Stripe top = Must(stripes.Read(0));
+  Assemble(top, assembled);
+  Buffer<char> swept;
+  SweepRecords(States(top).record(), swept);
+  ASSERT_EQ(swept.view(), assembled.view());
   std::string_view rest = assembled.view();
   JsonPrinter printer;
   for (const std::string& record : accepted) {

@@ -4,64 +4,31 @@
 #include "assembler/states.h"
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
-#include "format/wire.h"
 #include "library/inspect/html/sections.h"
 
 namespace pinstripe::html {
 namespace {
 
-const char* NameOf(Step step) {
-  switch (step) {
-    case Step::kVarint:
-      return "varint";
-    case Step::kShortVarint:
-      return "short varint";
-    case Step::kFixed32:
-      return "fixed32";
-    case Step::kFixed64:
-      return "fixed64";
-    case Step::kString:
-      return "string";
-    case Step::kCodedString:
-      return "coded string";
-    case Step::kRawBytes:
+std::string StepOf(const State& state) {
+  if (state.step == Step::kOpen) return "open";
+  if (state.step == Step::kClose) return "close";
+  if (state.step == Step::kStop) return "stop";
+  const std::string packed = state.step == Step::kPackedValues ? "packed " : "";
+  switch (state.form) {
+    case Form::kVarint:
+      return packed + "varint";
+    case Form::kShortVarint:
+      return packed + "short varint";
+    case Form::kFixed32:
+      return packed + "fixed32";
+    case Form::kFixed64:
+      return packed + "fixed64";
+    case Form::kDelimited:
+      return state.stripe->values.codes != nullptr ? "coded string" : "string";
+    case Form::kGroup:
       return "raw bytes";
-    case Step::kPackedVarint:
-      return "packed varint";
-    case Step::kPackedShortVarint:
-      return "packed short varint";
-    case Step::kPackedFixed32:
-      return "packed fixed32";
-    case Step::kPackedFixed64:
-      return "packed fixed64";
-    case Step::kOpenMessage:
-    case Step::kOpenGroup:
-      return "open";
-    case Step::kCloseMessage:
-    case Step::kCloseGroup:
-      return "close";
-    case Step::kStop:
-      return "stop";
   }
   __builtin_unreachable();
-}
-
-bool Opens(const State& state) {
-  return state.step == Step::kOpenMessage || state.step == Step::kOpenGroup;
-}
-
-bool Ends(const State& state) {
-  return state.step == Step::kCloseMessage || state.step == Step::kCloseGroup ||
-         state.step == Step::kStop;
-}
-
-// A state knows its field only by the tag that it writes. Unknown fields have none.
-const Column& FieldOf(const State& state, const Column& message) {
-  char bytes[2 * kMaxVarintBytes] = {};
-  Store(state.tag, bytes);
-  uint64_t tag = 0;
-  ReadVarint(bytes, tag);
-  return *message.Child(state.tag_size > 0 ? NumberOf(tag) : kUnknownFieldsNumber);
 }
 
 class StateList {
@@ -70,21 +37,15 @@ class StateList {
 
   void ReportTo(Report& report) const {
     report.BeginList("states");
-    for (const auto& [state, column, rare] : listed_) {
+    for (const auto& [state, column] : listed_) {
       report.BeginSection();
-      report.Fact("step", Cell::Label(rare != nullptr ? "rare fields" : NameOf(state->step)));
+      report.Fact("step", Cell::Label(StepOf(*state)));
       report.Fact("path", Cell::Label(column->path()));
       report.Fact("r", Cell::Count(column->repetition_level()));
       if (state->next != nullptr) report.Fact("next", IndexOf(state->next));
-      if (Opens(*state)) report.Fact("inside", IndexOf(state->inside));
+      if (state->step == Step::kOpen) report.Fact("inside", IndexOf(state->inside));
       if (state->parents != nullptr)
         report.Fact("occurs", Cell::Label(column->repeated() ? "repeatedly" : "at most once"));
-      if (rare != nullptr) {
-        std::vector<Cell> names;
-        for (const State* field : rare->fields)
-          names.push_back(Cell::Label(FieldOf(*field, *column).name()));
-        report.Fact("fields", Cell::Array(names));
-      }
       report.EndSection();
     }
     report.EndList();
@@ -93,22 +54,15 @@ class StateList {
  private:
   struct Listed {
     const State* state;
-    const Column* column;  // The field, or for rare fields their message.
-    const RareFields* rare = nullptr;
+    const Column* column;
   };
 
   // Lists the states from `state` to the one that ends `message`.
   void AddFields(const State* state, const Column& message) {
-    for (; !Ends(*state); state = state->next) {
-      const std::vector<RareFields>& runs = states_.rare_fields();
-      if (const auto rare = std::ranges::find(runs, state, &RareFields::state);
-          rare != runs.end()) {
-        listed_.push_back({state, &message, &*rare});
-        continue;
-      }
-      const Column& field = FieldOf(*state, message);
+    for (; !state->ends_fields(); state = state->next) {
+      const Column& field = *state->stripe->column;
       listed_.push_back({state, &field});
-      if (Opens(*state)) AddFields(state->inside, field);
+      if (state->step == Step::kOpen) AddFields(state->inside, field);
     }
     listed_.push_back({state, &message});
   }

@@ -4,9 +4,8 @@
 const isField = (states, {step, inside}) =>
   step === "open" ? states[inside].step === "close" : step !== "close";
 
-function nodeOf({step, path, fields}, label) {
+function nodeOf({step, path}, label) {
   if (step === "stop") return {kind: "stop", label: "end of record"};
-  if (fields) return {kind: "field", label: `${fields.length} rare fields`, step: step && "jumps over the absent", fields};
   return {kind: step === "open" || step === "close" ? "message" : "field", label, step, path};
 }
 
@@ -74,18 +73,17 @@ function assignLanes(edges) {
 
 // Repetitions go back on the left, and jumps ahead on the right.
 function drawGraph({nodes, edges}, id) {
-  const [CHARACTER, MOST_CHARACTERS, HEIGHT, GAP, LINE, LANE, RADIUS] = [7.3, 44, 26, 22, 16, 24, 7];
+  const [CHARACTER, MOST_CHARACTERS, HEIGHT, GAP, LANE, RADIUS] = [7.3, 44, 26, 22, 24, 7];
   const clip = (text) => (text.length > MOST_CHARACTERS ? `…${text.slice(1 - MOST_CHARACTERS)}` : text);
   const textOf = ({label, step}) => `${clip(label)}${step ? `  ${step}` : ""}`;
-  const lengths = nodes.flatMap((node) => [textOf(node), ...(node.fields ?? []).map(clip)]);
-  const width = 28 + CHARACTER * Math.max(...lengths.map((text) => text.length));
+  const width = 28 + CHARACTER * Math.max(...nodes.map((node) => textOf(node).length));
   const left = 14 + LANE * assignLanes(edges.filter(({from, to}) => to <= from));
   const right = left + width;
   const jumpLanes = assignLanes(edges.filter(({from, to}) => to > from + 1));
   let bottom = 0;
   for (const node of nodes) {
     node.y = bottom + GAP;
-    bottom = node.bottom = node.y + HEIGHT + LINE * (node.fields?.length ?? 0);
+    bottom = node.bottom = node.y + HEIGHT;
   }
   const middle = left + width / 2;
   const arrow = (d) => svg("path", {d, "marker-end": `url(#${id}-arrow)`});
@@ -106,14 +104,12 @@ function drawGraph({nodes, edges}, id) {
       svg("text", {x: labelX, y: labelY, "text-anchor": "middle", ...turned}, label));
   }
 
-  function drawNode({kind, label, step, path, fields = [], y, bottom}) {
+  function drawNode({kind, label, step, path, y, bottom}) {
     return svg("g", {class: `state ${kind}`},
       path && svg("title", {}, path),
       svg("rect", {x: left, y, width, height: bottom - y, rx: kind === "stop" ? HEIGHT / 2 : 6}),
       svg("text", {x: step ? left + 10 : middle, y: y + HEIGHT / 2, "text-anchor": step ? "start" : "middle"}, clip(label)),
-      step && svg("text", {class: "step", x: right - 10, y: y + HEIGHT / 2, "text-anchor": "end"}, step),
-      fields.map((name, i) =>
-        svg("text", {class: "step", x: middle, y: y + HEIGHT + LINE * i + 4, "text-anchor": "middle"}, clip(name))));
+      step && svg("text", {class: "step", x: right - 10, y: y + HEIGHT / 2, "text-anchor": "end"}, step));
   }
 
   return svg("svg", {id, width: right + LANE * jumpLanes + 18, height: bottom + 2},
