@@ -41,34 +41,27 @@ uint64_t Stored(uint64_t wire) {
   }
 }
 
+// As ReadVarint, with half the work for up to four bytes.
+[[gnu::always_inline]] inline const char* ReadNarrowVarint(const char* at, uint64_t& value) {
+  const auto word = Load<uint32_t>(at);
+  const uint32_t stops = ~word & 0x80808080;
+  if (stops == 0) [[unlikely]]
+    return ReadVarint(at, value);
+  uint32_t bits = word & (stops ^ (stops - 1));
+  bits = (bits & 0x007f007f) | (bits >> 1 & 0x3f803f80);
+  value = (bits & 0x3fff) | (bits >> 16 << 14);
+  return at + static_cast<unsigned>(std::countr_zero(stops)) / 8 + 1;
+}
+
 // The result may lie past the end.
 template <Action kAction>
 [[gnu::always_inline]] inline const char* ReadValue(const char* at, uint64_t& value) {
-  at = ReadNumber(at, WireTypeFor(kAction), value);
+  constexpr bool kNarrow = kAction == Action::kInt32 || kAction == Action::kUint32 ||
+                           kAction == Action::kSint32 || kAction == Action::kBool ||
+                           kAction == Action::kClosedEnum;
+  at = kNarrow ? ReadNarrowVarint(at, value) : ReadNumber(at, WireTypeFor(kAction), value);
   value = Stored<kAction>(value);
   return at;
-}
-
-// Takes every varint that ends within the first `size` bytes, at most eight, and returns the bytes
-// that they span. How many there are is hard to predict, so it decodes four at a time regardless.
-template <Action kAction>
-[[gnu::always_inline]] inline size_t ReadShortVarints(const char* at, size_t size,
-                                                      uint64_t*& value) {
-  const auto word = Load<uint64_t>(at);
-  uint64_t stops = (~word & 0x8080808080808080) & (~uint64_t{0} >> (64 - 8 * size));
-  if (stops == 0) return 0;
-  const size_t bytes = 8 - std::countr_zero(__builtin_bswap64(stops)) / 8;
-  const uint64_t bits = JoinSevenBitGroups(word);
-  uint64_t* next = std::exchange(value, value + ((stops >> 7) * 0x0101010101010101 >> 56));
-  for (unsigned start = 0; stops != 0;) {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i, stops &= stops - 1) {
-      const unsigned end = (std::countr_zero(stops | uint64_t{1} << 63) / 8 + 1) * 7;
-      *next++ = Stored<kAction>((bits & ((uint64_t{1} << end) - 1)) >> start);
-      start = end;
-    }
-  }
-  return bytes;
 }
 
 template <Action kAction>
@@ -83,13 +76,30 @@ template <Action kAction>
   return at;
 }
 
+// Up to 32 bytes there is no branch on the size, which real strings make unpredictable.
+[[gnu::always_inline]] inline bool IsShortAscii(const char* at, size_t size) {
+  using Words = uint64_t __attribute__((vector_size(16)));
+  alignas(64) static constexpr auto kHighBitsThenNone = [] {
+    std::array<char, 64> bytes{};
+    std::fill_n(bytes.begin(), 32, '\x80');
+    return bytes;
+  }();
+  if (size > 32) [[unlikely]]
+    return false;
+  const char* const mask = kHighBitsThenNone.data() + 32 - size;
+  const Words high =
+      (Load<Words>(at) & Load<Words>(mask)) | (Load<Words>(at + 16) & Load<Words>(mask + 16));
+  return (high[0] | high[1]) == 0;
+}
+
 template <bool kUtf8>
 [[gnu::always_inline]] inline const char* String(PageColumn& column, uint32_t parent,
                                                  const char* text, const char* at,
                                                  const char* end) {
   uint64_t length = 0;
   at = ReadLength(at, end, length);
-  if (at == nullptr || !column.Claim(parent) || (kUtf8 && !IsUtf8Padded({at, length}))) [[unlikely]]
+  if (at == nullptr || !column.Claim(parent) ||
+      (kUtf8 && !IsShortAscii(at, length) && !IsUtf8Padded({at, length}))) [[unlikely]]
     return nullptr;
   if ((length | column.keeps_zeros) != 0) [[likely]]
     column.Append(parent, MakeSlice(at - text, length));
@@ -99,16 +109,20 @@ template <bool kUtf8>
 // There must be room for the values.
 template <Action kAction>
 [[gnu::always_inline]] inline const char* List(PageColumn& column, uint32_t parent, const char* at,
-                                               const char* end) {
-  uint64_t* value = column.values + column.size;
-  while (at < end) {
-    const size_t taken = WireTypeFor(kAction) == WireType::kVarint
-                             ? ReadShortVarints<kAction>(at, std::min<size_t>(end - at, 8), value)
-                             : 0;
-    at = taken > 0 ? at + taken : ReadValue<kAction>(at, *value++);
-    if (at == nullptr) [[unlikely]]
+                                               const char* end, VarintReader* read_varints) {
+  uint64_t* const begin = column.values + column.size;
+  uint64_t* value = begin;
+  if (WireTypeFor(kAction) == WireType::kVarint) {
+    const VarintList list = read_varints(at, end, begin);
+    if (list.end == nullptr) [[unlikely]]
       return nullptr;
+    value = list.end;
+    // Small numbers are stored as they are, unless they are zigzag-coded or truths.
+    if (Stored<kAction>(2) != 2 || !list.all_small)
+      std::transform(begin, value, begin, Stored<kAction>);
+    at = end;
   }
+  while (at < end) at = ReadValue<kAction>(at, *value++);
   const uint32_t first = std::exchange(column.size, value - column.values);
   FillPadded(column.parents + first, column.parents + column.size, parent);
   return at == end ? at : nullptr;
@@ -201,6 +215,42 @@ PageColumn* RecordShredder::Child(PageColumn& message, uint32_t slot) {
   return route;
 }
 
+[[gnu::always_inline]] inline const char* RecordShredder::Packed(PageColumn& column,
+                                                                 uint32_t parent, const char* at,
+                                                                 const char* end) const {
+  uint64_t length = 0;
+  at = ReadLength(at, end, length);
+  if (at == nullptr) return nullptr;
+  end = at + length;
+  const Action action = column.element_action;
+  // Beyond the values, the room that always remains, and what List writes past them.
+  column.Reserve((action == Action::kFixed64                                  ? length / 8
+                  : action == Action::kFixed32 || action == Action::kSfixed32 ? length / 4
+                                                                              : length) +
+                 9);
+  switch (action) {
+#define PIN_LIST_CASE(action) \
+  case Action::action:        \
+    return List<Action::action>(column, parent, at, end, read_varints_)
+    PIN_LIST_CASE(kVarint64);
+    PIN_LIST_CASE(kInt32);
+    PIN_LIST_CASE(kUint32);
+    PIN_LIST_CASE(kSint32);
+    PIN_LIST_CASE(kSint64);
+    PIN_LIST_CASE(kBool);
+    PIN_LIST_CASE(kFixed32);
+    PIN_LIST_CASE(kSfixed32);
+    PIN_LIST_CASE(kFixed64);
+#undef PIN_LIST_CASE
+    default: {
+      const uint32_t first = column.size;
+      at = List<Action::kClosedEnum>(column, parent, at, end, read_varints_);
+      const auto named = [&](uint64_t number) { return column.Names(number); };
+      return std::all_of(column.values + first, column.values + column.size, named) ? at : nullptr;
+    }
+  }
+}
+
 // A submessage is entered and left within the loop: its column remembers where the outer one ends.
 bool RecordShredder::Shred(const char* at, const char* end) {
   PageColumn* message = root_.get();
@@ -241,6 +291,18 @@ bool RecordShredder::Shred(const char* at, const char* end) {
     uint64_t length = 0;
   dispatch:
     PageColumn* const column = route.column();
+    // The commonest actions are spared the search through the rest.
+    if (route.action() == Action::kUtf8) {
+      if ((at = String<true>(*column, index, text_, at, end)) == nullptr) [[unlikely]]
+        return false;
+      continue;
+    }
+    if (route.action() == Action::kMessage) {
+      if ((at = ReadLength(at, end, length)) == nullptr || !column->Claim(index)) [[unlikely]]
+        return false;
+      enter(*column, at + length);
+      continue;
+    }
     switch (route.action()) {
 #define PIN_SCALAR_CASE(action)                      \
   case Action::action:                               \
@@ -266,16 +328,8 @@ bool RecordShredder::Shred(const char* at, const char* end) {
       case Action::kBytes:
         at = String<false>(*column, index, text_, at, end);
         break;
-      case Action::kUtf8:
-        at = String<true>(*column, index, text_, at, end);
-        break;
       case Action::kPacked:
         at = Packed(*column, index, at, end);
-        break;
-      case Action::kMessage:
-        if ((at = ReadLength(at, end, length)) == nullptr || !column->Claim(index)) [[unlikely]]
-          return false;
-        enter(*column, at + length);
         break;
       case Action::kEnumMapEntry:
         if ((at = ReadLength(at, end, length)) == nullptr) return false;
@@ -316,41 +370,6 @@ bool RecordShredder::Shred(const char* at, const char* end) {
 bool RecordShredder::Close(PageColumn& message) const {
   return message.end_tag == 0 && (!message.has_required || IsComplete(message)) &&
          (message.keys == nullptr || IsNewKey(message));
-}
-
-const char* RecordShredder::Packed(PageColumn& column, uint32_t parent, const char* at,
-                                   const char* end) {
-  uint64_t length = 0;
-  at = ReadLength(at, end, length);
-  if (at == nullptr) return nullptr;
-  end = at + length;
-  const Action action = column.element_action;
-  // Beyond the values, the room that always remains, and what List writes past them.
-  column.Reserve((action == Action::kFixed64                                  ? length / 8
-                  : action == Action::kFixed32 || action == Action::kSfixed32 ? length / 4
-                                                                              : length) +
-                 9);
-  switch (action) {
-#define PIN_LIST_CASE(action) \
-  case Action::action:        \
-    return List<Action::action>(column, parent, at, end)
-    PIN_LIST_CASE(kVarint64);
-    PIN_LIST_CASE(kInt32);
-    PIN_LIST_CASE(kUint32);
-    PIN_LIST_CASE(kSint32);
-    PIN_LIST_CASE(kSint64);
-    PIN_LIST_CASE(kBool);
-    PIN_LIST_CASE(kFixed32);
-    PIN_LIST_CASE(kSfixed32);
-    PIN_LIST_CASE(kFixed64);
-#undef PIN_LIST_CASE
-    default: {
-      const uint32_t first = column.size;
-      at = List<Action::kClosedEnum>(column, parent, at, end);
-      const auto named = [&](uint64_t number) { return column.Names(number); };
-      return std::all_of(column.values + first, column.values + column.size, named) ? at : nullptr;
-    }
-  }
 }
 
 [[gnu::noinline]] const char* RecordShredder::Unknown(PageColumn& message, const char* field_start,

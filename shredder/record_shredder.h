@@ -9,6 +9,7 @@
 #include "format/column.h"
 #include "shredder/page_column.h"
 #include "shredder/parse_table.h"
+#include "shredder/varint_lists.h"
 
 namespace pinstripe {
 
@@ -55,7 +56,7 @@ class RecordShredder {
   const char* KeepAsBytes(PageColumn& column, uint32_t parent, const char* field_start,
                           const char* end);
   const char* Unknown(PageColumn& message, const char* field_start, const char* end);
-  static const char* Packed(PageColumn& column, uint32_t parent, const char* at, const char* end);
+  const char* Packed(PageColumn& column, uint32_t parent, const char* at, const char* end) const;
   bool Close(PageColumn& message) const;
   bool IsNewKey(PageColumn& entries) const;
   bool IsComplete(const PageColumn& message) const;
@@ -66,6 +67,7 @@ class RecordShredder {
   std::unique_ptr<PageColumn> root_;
   size_t column_count_ = 0;
   const char* text_ = nullptr;
+  VarintReader* read_varints_ = BestVarintReader();
   // The normaliser has vouched for the record.
   bool trusted_ = false;
 };
