@@ -22,10 +22,8 @@ void CountsFromParents(const uint32_t* parents, ShapeSize size, uint32_t* counts
   for (uint32_t i = 0; i < size.count; ++i) counts[parents[i]] = i + 1;
   uint32_t end = 0;
   for (uint32_t parent = 0; parent < size.parent_count; ++parent) {
-    const uint32_t noted = counts[parent];
-    const uint32_t count = (noted - end) & Opaque(0U - (noted != 0 ? 1U : 0U));
-    counts[parent] = count;
-    end += count;
+    const uint32_t next = Opaque(std::max(end, Opaque(counts[parent])));
+    counts[parent] = next - std::exchange(end, next);
   }
 }
 

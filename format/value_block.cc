@@ -13,7 +13,7 @@
 namespace pinstripe {
 namespace {
 
-enum BlockKind : unsigned { kIntegers = 0, kCodes = 1, kDecimals = 2, kStrings = 3 };
+enum BlockKind : unsigned { kIntegers = 0, kCodes = 1, kDecimals = 2, kStrings = 3, kWords = 4 };
 
 bool IsFloating(ValueKind kind) { return kind == ValueKind::kFloat || kind == ValueKind::kDouble; }
 
@@ -55,9 +55,10 @@ Variety SampleVariety(const char* text, std::span<const uint64_t> values) {
 bool DecodePlain(Decoder& decoder, unsigned block_kind, const BlockContext& context,
                  ValueBuffers& buffers, Values& values) {
   if (context.kind == ValueKind::kBytes) {
-    if (block_kind != kStrings || !decoder.Within("strings", [&] {
-          return DecodeStrings(decoder, context.count, context.max_text_bytes, buffers,
-                               values.strings);
+    const bool words = block_kind == kWords;
+    if ((block_kind != kStrings && !words) || !decoder.Within(words ? "words" : "strings", [&] {
+          return (words ? DecodeWords : DecodeStrings)(
+              decoder, context.count, context.max_text_bytes, buffers, values.strings);
         })) {
       return false;
     }
@@ -167,8 +168,11 @@ bool ValueEncoder::EncodeCodes(const char* text, std::span<const uint64_t> value
 void ValueEncoder::EncodePlain(const char* text, std::span<const uint64_t> values,
                                Encoder& encoder) {
   if (kind_ == ValueKind::kBytes) {
-    encoder.Byte(kStrings);
-    return strings_.Encode(text, values, encoder);
+    const JoinedStrings joined(text, values);
+    encoder.Byte(kWords);
+    if (words_.Encode(joined, strings_, encoder)) return;
+    encoder.out.back() = kStrings;
+    return strings_.Encode(joined, encoder);
   }
   const bool floats = kind_ == ValueKind::kFloat;
   if (const auto exponent = IsFloating(kind_) ? ChooseExponent(values, floats) : std::nullopt) {
@@ -192,6 +196,7 @@ void ValueEncoder::Finish(const char* text, Encoder& encoder) {
   if (dictionary_entries() > 0) EncodePlain(text, dictionary_.entries(), encoder);
   dictionary_.Clear();
   strings_ = {};
+  words_ = {};
   use_dictionary_ = true;
   value_count_ = plain_count_ = 0;
   plain_universe_ = 0;

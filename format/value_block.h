@@ -3,6 +3,7 @@
 //   1  integers   codes into the row group's dictionary, 32 bits wide
 //   2  decimals   encodings/decimal.h
 //   3  strings    encodings/strings.h
+//   4  words      encodings/words.h
 #pragma once
 
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include "format/encodings/dictionary.h"
 #include "format/encodings/stream.h"
 #include "format/encodings/strings.h"
+#include "format/encodings/words.h"
 #include "format/statistics.h"
 #include "format/values.h"
 
@@ -46,6 +48,7 @@ class ValueEncoder {
   ValueKind kind_;
   DictionaryBuilder dictionary_;
   StringEncoder strings_;
+  WordEncoder words_;
   bool use_dictionary_ = true;
   uint64_t value_count_ = 0;
   uint64_t plain_count_ = 0;

@@ -26,7 +26,10 @@ struct Shape {
 };
 
 std::string Word(uint64_t number) {
-  return absl::BytesToHexString(Random(number).Bytes(2 + number % 3));
+  Random random(number);
+  std::string word(4 + number % 3 * 2, ' ');
+  for (char& letter : word) letter = static_cast<char>('g' + random.Below(16));
+  return word;
 }
 
 const std::vector<Shape>& Shapes() {
@@ -44,6 +47,8 @@ const std::vector<Shape>& Shapes() {
        [](Random& r, uint64_t i) { return -1000 * i - r.Below(2000); }},
       {"run-length", kSigned, [](Random&, uint64_t i) { return Random(i / 100).Below(500); }},
       {"scaled", kSigned, [](Random& r, uint64_t) { return 5 + 1'000'000 * r.Below(1 << 20); }},
+      {"two-widths", kSigned,
+       [](Random& r, uint64_t) { return (r.Bits() >> 44 >> r.Below(20)) - 9; }},
       {"dictionary", kSigned, [](Random& r, uint64_t) { return Random(r.Below(20)).Bits(); }},
       {"zstd", kSigned, [](Random&, uint64_t i) { return Random(i % 700).Below(250); }},
       {"decimal", ValueKind::kDouble,
@@ -68,6 +73,24 @@ const std::vector<Shape>& Shapes() {
        [](Random& r, uint64_t) {
          return absl::StrCat(Word(r.Below(60)), Word(r.Below(60)), Word(r.Below(60)),
                              Word(r.Below(60)));
+       }},
+      {"words",
+       ValueKind::kBytes,
+       {},
+       [](Random& r, uint64_t) { return "id=" + absl::BytesToHexString(r.Bytes(20)); }},
+      {"words",
+       ValueKind::kBytes,
+       {},
+       [](Random& r, uint64_t) { return absl::StrCat("user-", r.Bits() >> 30); }},
+      {"words",
+       ValueKind::kBytes,
+       {},
+       [](Random& r, uint64_t) {
+         std::string line;
+         for (uint64_t left = r.OneIn(200) ? 0 : 2 + r.Below(3); left > 0; --left)
+           absl::StrAppend(&line, std::string(r.Below(3) * 19, '/'), Word(r.Below(5)), "=",
+                           r.Bits() >> r.Below(64));
+         return line;
        }},
       {"zstd",
        ValueKind::kBytes,
@@ -183,6 +206,45 @@ TEST(Encodings, UseOnlyTheCodecThatWasAskedFor) {
   }
 }
 
+TEST(Encodings, SplitProseIntoWordsOnlyWhereSizeComesFirst) {
+  const Shape prose = {"", ValueKind::kBytes, {}, [](Random& r, uint64_t) {
+                         std::string text;
+                         for (uint64_t left = r.Below(20); left > 0; --left)
+                           text += Word(r.Below(500)) + " ";
+                         return text;
+                       }};
+  EXPECT_THAT(Describe(prose, Compression::kAuto), Not(HasSubstr("words")));
+  Random random(1);
+  EncodedPage column(prose, 8000, Compression::kZstd, random);
+  std::string description;
+  const std::optional<Values> values = column.Decode(nullptr, &description);
+  ASSERT_TRUE(values.has_value());
+  EXPECT_THAT(description, HasSubstr("words"));
+  for (size_t i = 0; i < 8000; ++i) ASSERT_TRUE(column.Matches(*values, i, i)) << i;
+}
+
+TEST(Encodings, KeepApartEntriesThatDifferOnlyInSizeOrLateBytes) {
+  Buffer<char> text;
+  Buffer<uint64_t> slices;
+  for (size_t size = 0; size < 50; ++size) {
+    for (size_t marked = 0; marked <= size; ++marked) {
+      std::string string(size, '\0');
+      if (marked < size) string[marked] = 'x';
+      for (int copy = 0; copy < 2; ++copy) {
+        slices.push_back(MakeSlice(text.size(), size));
+        text.Append(string);
+      }
+    }
+  }
+  // The first page is small, so its index is not kept.
+  DictionaryBuilder dictionary;
+  Buffer<uint32_t> codes(slices.size());
+  for (const size_t count : {size_t{100}, slices.size()}) {
+    ASSERT_TRUE(dictionary.Encode(text.data(), slices.span().first(count), codes.data()));
+    for (size_t i = 0; i < count; ++i) ASSERT_EQ(codes[i], i / 2);
+  }
+}
+
 TEST(Encodings, RefuseABlockThatIsCutAndSurviveAnyOtherDamage) {
   for (uint64_t seed = 0; seed < SeedCount(200); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
@@ -222,6 +284,15 @@ TEST(Encodings, DecodeTheExamplesInTheirComments) {
   Buffer<char> text(7);
   EXPECT_TRUE(DecompressFsst(stored.view(), text));
   EXPECT_EQ(text.view(), "abcxabc");
+
+  stored.clear();
+  stored.Append(absl::HexStringToBytes("050100020076000200000502010000010000313233"));
+  Decoder decoder(stored.view());
+  ValueBuffers buffers;
+  Strings strings;
+  ASSERT_TRUE(DecodeWords(decoder, 2, 5, buffers, strings) && decoder.at_end());
+  EXPECT_EQ(strings[0], "v12");
+  EXPECT_EQ(strings[1], "v3");
 }
 
 }  // namespace

@@ -59,8 +59,9 @@ TEST(Golden, EachFileHoldsTheRecordsBesideIt) {
 
 TEST(Golden, FilesCoverEveryEncoding) {
   const std::string pages = OutputAmongThem("pinstripe inspect v1 --pages");
-  for (const char* encoding : {"constant", "bit-packed", "delta", "run-length", "scaled", "bytes(",
-                               "dictionary", "decimal", "strings", "snappy", "zstd", "fsst"})
+  for (const char* encoding :
+       {"constant", "bit-packed", "delta", "run-length", "scaled", "bytes(", "dictionary",
+        "decimal", "strings", "snappy", "zstd", "fsst", "nibbles", "two-widths", "words"})
     EXPECT_THAT(pages, HasSubstr(encoding));
 }
 

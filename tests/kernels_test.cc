@@ -1,6 +1,7 @@
 // Each SIMD kernel of the encodings against a plain loop, on every target that this processor runs.
 #include "format/encodings/kernels.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -9,7 +10,10 @@
 
 #include "assembler/short_varints.h"
 #include "base/simd.h"
+#include "format/encodings/flag_kernels.h"
+#include "format/encodings/word_kernels.h"
 #include "format/layout.h"
+#include "shredder/varint_lists.h"
 #include "tests/support/random.h"
 
 namespace pinstripe::test {
@@ -41,6 +45,8 @@ class Kernels : public testing::TestWithParam<SimdTarget> {
   void CheckPacking();
   template <typename T, typename Ordered>
   void CheckScans();
+  template <typename T>
+  void CheckFlags();
 
  private:
   Random random_{1};
@@ -194,6 +200,121 @@ TEST_P(Kernels, ConvertDecimals) {
                   floats ? static_cast<float>(rounded / 100) : rounded / 100);
       }
     }
+  }
+}
+
+template <typename T>
+void Kernels::CheckFlags() {
+  Random random(2);
+  for (const size_t count : kCounts) {
+    const unsigned shift = 1 + random.Below(31);
+    const auto base = static_cast<T>(random.Bits());
+    Buffer<T> values = Numbers<T>(count + 8);
+    values.resize(count);
+    Buffer<T> restored(count);
+    std::vector<uint32_t> expected;
+    std::vector<uint32_t> positions;
+    std::vector<std::pair<uint32_t, uint32_t>> expected_ranks;
+    for (size_t i = 0; i < count; ++i) {
+      const auto offset =
+          static_cast<T>(random.Bits() & LowBits(shift + (random.OneIn(2) ? 32 : 0)));
+      values[i] = base + offset;
+      restored[i] = base + (offset & LowBits(shift));
+      if (i % 3 == 0 && offset >> shift != 0) expected_ranks.emplace_back(i / 3, expected.size());
+      if (i % 3 == 0) positions.push_back(i);
+      if (offset >> shift != 0) expected.push_back(offset >> shift);
+    }
+    Buffer<char> flags((count + 7) / 8);
+    Buffer<uint32_t> high_parts(count);
+    high_parts.resize(FlagHighParts(values.span(), base, shift, flags.data(), high_parts.data()));
+    ASSERT_TRUE(std::ranges::equal(high_parts, expected)) << count;
+    EXPECT_EQ(CountFlags(flags.view()), expected.size());
+    AddHighParts(flags.data(), high_parts.data(), shift, std::span<T>(restored));
+    EXPECT_TRUE(std::ranges::equal(restored, values)) << count;
+    Buffer<uint32_t> indexes(count);
+    Buffer<uint32_t> ranks(count);
+    ASSERT_EQ(RankFlagged(flags.data(), positions, indexes.data(), ranks.data()),
+              expected_ranks.size());
+    for (size_t i = 0; i < expected_ranks.size(); ++i)
+      EXPECT_EQ(std::pair(indexes[i], ranks[i]), expected_ranks[i]);
+  }
+}
+
+TEST_P(Kernels, SplitOffHighPartsAndMergeThemBack) {
+  CheckFlags<uint32_t>();
+  CheckFlags<uint64_t>();
+}
+
+// For each byte, whether it lies in a run of hexadecimal digits that has a decimal one.
+std::vector<bool> InNumbers(std::string_view text) {
+  std::vector<bool> in_numbers(text.size());
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_not_of("0123456789abcdef", start), text.size());
+    if (text.find_first_of("0123456789", start) < end)
+      std::fill_n(in_numbers.begin() + static_cast<ptrdiff_t>(start), end - start, true);
+  }
+  return in_numbers;
+}
+
+TEST_P(Kernels, CutStringsIntoPieces) {
+  Random random(3);
+  for (int round = 0; round < 200; ++round) {
+    const Cuts cuts = round % 2 == 0 ? Cuts::kAfterNumbers : Cuts::kBetweenWords;
+    const std::string_view alphabet =
+        round % 5 == 0 ? "abcdefabcdefabcdefabcdefabcdef7" : "09afgzAZ/:@`{ \x80\xff";
+    Buffer<char> text(0);
+    std::vector<uint32_t> offsets = {0};
+    for (uint64_t left = 1 + random.Below(20); left > 0; --left) {
+      for (uint64_t size = random.Below(30); size > 0; --size)
+        text.push_back(alphabet[random.Below(alphabet.size())]);
+      offsets.push_back(text.size());
+    }
+    const std::vector<bool> in_numbers = InNumbers(text.view());
+    const auto is_letter = [&](size_t i) {
+      return std::isalnum(text[i] & 0xff) != 0 || (text[i] & 0x80) != 0;
+    };
+    std::vector<uint32_t> starts;
+    std::vector<uint32_t> digits_before;
+    std::vector<uint32_t> first_pieces;
+    uint32_t digits = 0;
+    for (size_t i = 0; i <= text.size(); ++i) {
+      const size_t strings = std::ranges::count(offsets, i);
+      first_pieces.insert(first_pieces.end(), strings, starts.size());
+      if (strings > 0 || (in_numbers[i - 1] && !in_numbers[i]) ||
+          (cuts == Cuts::kBetweenWords && is_letter(i) && !is_letter(i - 1))) {
+        starts.push_back(i);
+        digits_before.push_back(digits);
+      }
+      if (i < text.size() && in_numbers[i]) ++digits;
+    }
+    Buffer<uint32_t> found[3];
+    CutIntoPieces({offsets.data(), text.data()}, offsets.size() - 1, cuts,
+                  {found[0], found[1], found[2]});
+    ASSERT_TRUE(std::ranges::equal(found[0], starts)) << round;
+    ASSERT_TRUE(std::ranges::equal(found[1], digits_before)) << round;
+    ASSERT_TRUE(std::ranges::equal(found[2], first_pieces)) << round;
+  }
+}
+
+TEST_P(Kernels, ReadListsOfVarints) {
+  Random random(4);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<uint64_t> expected(1 + random.Below(20));
+    const uint64_t least_shift = random.Below(64);
+    Buffer<char> wire;
+    for (uint64_t& number : expected) {
+      number = random.Bits() >> (least_shift + random.Below(64 - least_shift));
+      uint8_t bytes[kMaxVarintBytes];
+      const uint8_t* end =
+          google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(number, bytes);
+      wire.Append({reinterpret_cast<const char*>(bytes), static_cast<size_t>(end - bytes)});
+    }
+    Buffer<uint64_t> numbers(wire.size());
+    const VarintList list = BestVarintReader()(wire.begin(), wire.end(), numbers.data());
+    ASSERT_EQ(std::vector(numbers.data(), list.end), expected);
+    EXPECT_EQ(list.all_small, std::ranges::max(expected) >> 31 == 0);
+    wire.back() |= '\x80';
+    EXPECT_EQ(BestVarintReader()(wire.begin(), wire.end(), numbers.data()).end, nullptr);
   }
 }
 

@@ -117,9 +117,7 @@ class BitPacked final : public IntegerScheme<T> {
 
   static WidthHistogram::Choice ChooseWidth(const Profile<T>& profile, bool may_cascade) {
     if (!may_cascade) return {profile.width(), static_cast<double>(profile.width())};
-    WidthHistogram histogram;
-    for (const uint32_t i : profile.sample()) histogram.Add(profile.values[i] - profile.min);
-    return histogram.Best(profile.width());
+    return profile.widths.Best(profile.width());
   }
 };
 

@@ -1,6 +1,7 @@
 #include "format/encodings/dictionary.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/hash.h"
@@ -9,16 +10,31 @@
 namespace pinstripe {
 namespace {
 
-constexpr uint32_t kEmpty = ~uint32_t{0};
+// A string's size class is its size, up to kLong.
+constexpr size_t kHalfBytes = 16;
+constexpr uint32_t kLong = 2 * kHalfBytes + 1;
+constexpr unsigned kClassBits = 6;
+constexpr uint32_t kClassMask = (1 << kClassBits) - 1;
+constexpr uint32_t kEmpty = kClassMask;
+constexpr size_t kMaxEntries = size_t{1} << (32 - kClassBits);
+
+// For each word of a key and each size of string, the bytes that belong to the string.
+constexpr auto kMasks = [] {
+  std::array<std::array<uint64_t, kLong>, 4> masks{};
+  for (size_t size = 0; size < kLong; ++size) {
+    for (size_t byte = 0; byte < size; ++byte)
+      masks[byte / 8][size] |= uint64_t{0xff} << byte % 8 * 8;
+  }
+  return masks;
+}();
 
 // Every collision is a mispredicted branch, so the table is kept this sparse.
 constexpr size_t kSlotsPerEntry = 4;
 
-constexpr size_t kMaxShortBytes = 15;
-constexpr uint64_t kLong = uint64_t{0xff} << 56;
-
-// Compares two strings of one size, which is 16 or more.
-bool SameLong(const char* a, std::string_view b) {
+// The second string has 16 bytes or more.
+bool SameLong(std::string_view other, std::string_view b) {
+  if (other.size() != b.size()) return false;
+  const char* const a = other.data();
   uint64_t difference = 0;
   for (size_t done = 0; done < b.size(); done += 16) {
     const size_t at = std::min(done, b.size() - 16);
@@ -28,79 +44,120 @@ bool SameLong(const char* a, std::string_view b) {
   return difference == 0;
 }
 
-constexpr size_t kLookAhead = 12;
+constexpr size_t kLookAhead = 16;
 static_assert(kLookAhead * sizeof(uint64_t) <= kPaddingBytes);
 
 }  // namespace
 
+// Only the high bits are well mixed.
+inline uint64_t DictionaryBuilder::Key::Hash() const {
+  return head.low * 0x9e3779b97f4a7c15 + head.high * 0xbf58476d1ce4e5b9 +
+         tail.low * 0x94d049bb133111eb + tail.high * 0xc2b2ae3d27d4eb4f;
+}
+
 void DictionaryBuilder::Clear() {
   entries_.clear();
-  keys_.clear();
+  heads_.clear();
+  tails_.clear();
   slots_.clear();
   values_seen_ = 0;
 }
 
-void DictionaryBuilder::Rehash(size_t slot_count) {
+template <DictionaryBuilder::Form kForm>
+[[gnu::always_inline]] inline DictionaryBuilder::Key DictionaryBuilder::KeyOf(const char* text,
+                                                                              uint64_t value) {
+  if (kForm == Form::kNumbers) return {{HashNumber(value), value}};
+  const std::string_view string = SliceOf(text, value);
+  const auto size = static_cast<uint32_t>(string.size());
+  if (kForm == Form::kAnyStrings && size >= kLong) return {{HashPadded(string), 0}, {}, kLong};
+  const auto word = [&](size_t i) {
+    return Load<uint64_t>(string.data() + 8 * i) & kMasks[i][size];
+  };
+  return {{word(0), word(1)}, kForm == Form::kAnyStrings ? Half{word(2), word(3)} : Half{}, size};
+}
+
+inline DictionaryBuilder::Key DictionaryBuilder::AnyKeyOf(const char* text, uint64_t value) {
+  return text == nullptr ? KeyOf<Form::kNumbers>(text, value)
+                         : KeyOf<Form::kAnyStrings>(text, value);
+}
+
+// Early entries are the frequent ones, so they go in first and get their own slots.
+void DictionaryBuilder::Rehash(const char* text, size_t slot_count) {
+  for (const uint64_t entry : entries_.span().subspan(heads_.size())) {
+    const Key key = AnyKeyOf(text, entry);
+    heads_.push_back(key.head);
+    tails_.push_back(key.tail);
+  }
   slots_.Assign(slot_count, kEmpty);
-  for (uint32_t code = 0; code < keys_.size(); ++code) {
-    size_t slot = keys_[code].Hash() & (slot_count - 1);
+  hash_shift_ = 64 - std::countr_zero(slot_count);
+  for (uint32_t code = 0; code < heads_.size(); ++code) {
+    size_t slot = Key{heads_[code], tails_[code]}.Hash() >> hash_shift_;
     while (slots_[slot] != kEmpty) slot = (slot + 1) & (slot_count - 1);
-    slots_[slot] = code;
+    const uint32_t size = text != nullptr ? SliceOf(text, entries_[code]).size() : 0;
+    slots_[slot] = code << kClassBits | std::min(size, kLong);
   }
 }
 
 // There must be room for all of `values` to be new.
 template <DictionaryBuilder::Form kForm>
-void DictionaryBuilder::Lookup(const char* text, std::span<const uint64_t> values,
-                               uint32_t* codes) {
+[[gnu::noinline]] void DictionaryBuilder::Lookup(const char* text, std::span<const uint64_t> values,
+                                                 uint32_t* codes) {
   // The rest is in a function of its own, so that this loop keeps everything in registers.
   const uint32_t* const slots = slots_.data();
-  const size_t mask = slots_.size() - 1;
-  const Key* const keys = keys_.data();
+  const unsigned shift = hash_shift_;
+  const Half* const heads = heads_.data();
+  const Half* const tails = tails_.data();
   for (const uint64_t& value : values) {
     // The strings lie scattered over a page's text, which has left the nearer caches.
-    if (kForm != Form::kNumbers) __builtin_prefetch(SliceOf(text, (&value)[kLookAhead]).data());
+    if (kForm != Form::kNumbers) __builtin_prefetch(SliceOf(text, (&value)[kLookAhead]).data() + 8);
     const Key key = KeyOf<kForm>(text, value);
-    const uint32_t code = slots[key.Hash() & mask];
-    const bool found = code != kEmpty && Matches<kForm>(text, code, keys[code], value, key);
-    *codes++ = found ? code : FindOrAdd(text, value, key);
-  }
-}
-
-template <DictionaryBuilder::Form kForm>
-inline DictionaryBuilder::Key DictionaryBuilder::KeyOf(const char* text, uint64_t value) {
-  if (kForm == Form::kNumbers) return {value, 0};
-  const std::string_view string = SliceOf(text, value);
-  if (kForm == Form::kAnyStrings && string.size() > kMaxShortBytes)
-    return {HashPadded(string), kLong | string.size()};
-  const Prefix prefix(string);
-  return {prefix.low, prefix.high | string.size() << 56};
-}
-
-template <DictionaryBuilder::Form kForm>
-inline bool DictionaryBuilder::Matches(const char* text, uint32_t code, Key entry, uint64_t value,
-                                       Key key) const {
-  if (((entry.low ^ key.low) | (entry.high ^ key.high)) != 0) [[unlikely]]
-    return false;
-  return kForm != Form::kAnyStrings || key.high < kLong ||
-         SameLong(SliceOf(text, entries_[code]).data(), SliceOf(text, value));
-}
-
-[[gnu::noinline]] uint32_t DictionaryBuilder::FindOrAdd(const char* text, uint64_t value, Key key) {
-  for (size_t slot = key.Hash();; ++slot) {
-    uint32_t& code = slots_[slot & (slots_.size() - 1)];
-    if (code == kEmpty) {
-      code = keys_.size();
-      keys_.push_back(key);
-      entries_.push_back(value);
-      return code;
+    const uint32_t slot = slots[key.Hash() >> shift];
+    uint32_t code = slot >> kClassBits;
+    if ((slot & kClassMask) != key.size_class || heads[code].Differs(key.head) ||
+        (kForm == Form::kAnyStrings &&
+         (key.size_class == kLong ? !SameLong(SliceOf(text, entries_[code]), SliceOf(text, value))
+                                  : tails[code].Differs(key.tail)))) [[unlikely]] {
+      code = FindOrAdd(text, value);
     }
-    if (Matches<Form::kAnyStrings>(text, code, keys_[code], value, key)) return code;
+    *codes++ = code;
   }
 }
 
+[[gnu::noinline]] uint32_t DictionaryBuilder::FindOrAdd(const char* text, uint64_t value) {
+  const Key key = AnyKeyOf(text, value);
+  for (size_t index = key.Hash() >> hash_shift_;; ++index) {
+    uint32_t& slot = slots_[index & (slots_.size() - 1)];
+    if (slot == kEmpty) {
+      slot = heads_.size() << kClassBits | key.size_class;
+      heads_.push_back(key.head);
+      tails_.push_back(key.tail);
+      entries_.push_back(value);
+      return slot >> kClassBits;
+    }
+    const uint32_t code = slot >> kClassBits;
+    if ((slot & kClassMask) != key.size_class || heads_[code].Differs(key.head)) continue;
+    if (key.size_class == kLong ? SameLong(SliceOf(text, entries_[code]), SliceOf(text, value))
+                                : key.size_class <= kHalfBytes || !tails_[code].Differs(key.tail))
+      return code;
+  }
+}
+
+// Thousands of columns may have one small page each. Those share an index, which stays in the
+// cache.
 bool DictionaryBuilder::Encode(const char* text, std::span<const uint64_t> values,
                                uint32_t* codes) {
+  constexpr size_t kFewValues = 2048;
+  if (!entries_.empty() || values.size() > kFewValues) return EncodeWithIndex(text, values, codes);
+  thread_local DictionaryBuilder shared;
+  shared.Clear();
+  if (!shared.EncodeWithIndex(text, values, codes)) return false;
+  entries_.Append(shared.entries_);
+  values_seen_ = values.size();
+  return true;
+}
+
+bool DictionaryBuilder::EncodeWithIndex(const char* text, std::span<const uint64_t> values,
+                                        uint32_t* codes) {
   constexpr size_t kStep = 512;
   const size_t entries_before = entries_.size();
   bool pays = true;
@@ -108,15 +165,17 @@ bool DictionaryBuilder::Encode(const char* text, std::span<const uint64_t> value
     const std::span<const uint64_t> step =
         values.subspan(done, std::min(kStep, values.size() - done));
     const size_t most_entries = entries_.size() + step.size();
-    keys_.reserve(most_entries);
+    if (pays = most_entries <= kMaxEntries; !pays) break;
+    heads_.reserve(most_entries);
+    tails_.reserve(most_entries);
     entries_.reserve(most_entries);
     if (slots_.size() < kSlotsPerEntry * most_entries)
-      Rehash(std::bit_ceil(kSlotsPerEntry * most_entries));
+      Rehash(text, std::bit_ceil(kSlotsPerEntry * most_entries));
     uint32_t all_sizes = 0;
     for (const uint64_t slice : step) all_sizes |= static_cast<uint32_t>(slice);
     if (text == nullptr) {
       Lookup<Form::kNumbers>(text, step, codes + done);
-    } else if (all_sizes <= kMaxShortBytes) {
+    } else if (all_sizes < kHalfBytes) {
       Lookup<Form::kShortStrings>(text, step, codes + done);
     } else {
       Lookup<Form::kAnyStrings>(text, step, codes + done);

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "base/buffer.h"
-#include "base/hash.h"
 
 namespace pinstripe {
 
@@ -25,28 +24,38 @@ class DictionaryBuilder {
  private:
   enum class Form { kNumbers, kShortStrings, kAnyStrings };
 
-  // A number; or a string of up to 15 bytes and its size; or a longer string's hash and size.
-  struct Key {
-    size_t Hash() const {
-      return FoldedProduct(low ^ 0x8bb84b93962eacc9, high ^ 0x4b33a62ed433d4a3);
-    }
+  struct Half {
+    bool Differs(Half other) const { return low != other.low || high != other.high; }
 
     uint64_t low;
     uint64_t high;
+  };
+  // A number; or a string of up to 32 bytes, filled up with zeros; or a longer string's hash.
+  struct Key {
+    uint64_t Hash() const;
+
+    Half head;
+    Half tail;
+    uint32_t size_class;
   };
 
   template <Form kForm>
   void Lookup(const char* text, std::span<const uint64_t> values, uint32_t* codes);
   template <Form kForm>
   static Key KeyOf(const char* text, uint64_t value);
-  template <Form kForm>
-  bool Matches(const char* text, uint32_t code, Key entry, uint64_t value, Key key) const;
-  uint32_t FindOrAdd(const char* text, uint64_t value, Key key);
-  void Rehash(size_t slot_count);
+  static Key AnyKeyOf(const char* text, uint64_t value);
+  uint32_t FindOrAdd(const char* text, uint64_t value);
+  void Rehash(const char* text, size_t slot_count);
+  bool EncodeWithIndex(const char* text, std::span<const uint64_t> values, uint32_t* codes);
 
   Buffer<uint64_t> entries_;
-  Buffer<Key> keys_;
+  // The index, which Rehash brings up to date. The halves of each entry's key lie apart, since
+  // short strings need only the first.
+  Buffer<Half> heads_;
+  Buffer<Half> tails_;
+  // A code, and below it the key's size class.
   Buffer<uint32_t> slots_;
+  unsigned hash_shift_ = 0;
   size_t values_seen_ = 0;
 };
 

@@ -11,6 +11,33 @@
 
 namespace pinstripe {
 
+// Counts sampled offsets by the bits that they need, to find the best width for bit-packing.
+class WidthHistogram {
+ public:
+  struct Choice {
+    unsigned width;
+    double bits_per_value;
+  };
+
+  void Add(uint64_t offset) {
+    const unsigned width = BitWidth(offset);
+    ++counts_[width];
+    ++total_;
+    widest_ = std::max(widest_, width);
+  }
+  unsigned widest() const { return widest_; }
+
+  // `full_width` holds every offset, sampled or not.
+  Choice Best(unsigned full_width) const;
+  // The same for the scheme of two widths.
+  Choice BestLowWidth(unsigned full_width) const;
+
+ private:
+  std::array<uint16_t, 65> counts_{};
+  unsigned total_ = 0;
+  unsigned widest_ = 0;
+};
+
 // What is known about some integers before a scheme is chosen for them.
 template <typename T>
 struct Profile {
@@ -29,6 +56,7 @@ struct Profile {
   // Spread over the values; each has one before it.
   std::array<uint32_t, kMaxSamples> sample_positions;
   size_t sample_size = 0;
+  WidthHistogram widths;  // Of the sample's offsets from `min`.
 };
 
 inline constexpr double kUnsuitable = std::numeric_limits<double>::infinity();
@@ -65,35 +93,12 @@ template <typename T>
 const IntegerScheme<T>& ScaledScheme();
 template <typename T>
 const IntegerScheme<T>& WholeBytesScheme();
+template <typename T>
+const IntegerScheme<T>& TwoWidthsScheme();
 
 // Two of the numbers that schemes have in a file. integers.cc lists them all.
 inline constexpr unsigned kRunLengthNumber = 3;
 inline constexpr unsigned kWholeBytesNumber = 5;
-
-// Counts sampled offsets by the bits that they need, to find the best width for bit-packing.
-class WidthHistogram {
- public:
-  struct Choice {
-    unsigned width;
-    double bits_per_value;
-  };
-
-  void Add(uint64_t offset) {
-    const unsigned width = BitWidth(offset);
-    ++counts_[width];
-    ++total_;
-    widest_ = std::max(widest_, width);
-  }
-  unsigned widest() const { return widest_; }
-
-  // `full_width` holds every offset, sampled or not.
-  Choice Best(unsigned full_width) const;
-
- private:
-  std::array<uint16_t, 65> counts_{};
-  unsigned total_ = 0;
-  unsigned widest_ = 0;
-};
 
 // A base, as a zigzag varint, so that a small negative one is short.
 template <typename T>

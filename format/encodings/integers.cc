@@ -22,6 +22,7 @@ Profile<T>::Profile(std::span<const T> all) : values(all) {
     // An even stride would keep meeting the same phase of periodic data.
     const uint32_t jitter = i * 0x9e3779b9U;
     sample_positions[i] = 1 + i * stride + (jitter * stride >> 32);
+    widths.Add(values[sample_positions[i]] - min);
   }
 }
 
@@ -43,10 +44,10 @@ namespace {
 
 // A scheme's place here is its number in the file.
 template <typename T>
-const std::array<const IntegerScheme<T>*, 6>& Schemes() {
-  static const std::array<const IntegerScheme<T>*, 6> kSchemes = {
-      &ConstantScheme<T>(),  &BitPackedScheme<T>(), &DeltaScheme<T>(),
-      &RunLengthScheme<T>(), &ScaledScheme<T>(),    &WholeBytesScheme<T>()};
+const std::array<const IntegerScheme<T>*, 7>& Schemes() {
+  static const std::array<const IntegerScheme<T>*, 7> kSchemes = {
+      &ConstantScheme<T>(), &BitPackedScheme<T>(),  &DeltaScheme<T>(),    &RunLengthScheme<T>(),
+      &ScaledScheme<T>(),   &WholeBytesScheme<T>(), &TwoWidthsScheme<T>()};
   return kSchemes;
 }
 

@@ -1,10 +1,11 @@
 #include "format/encodings/strings.h"
 
 #include <algorithm>
-#include <bitset>
+#include <array>
 
 #include "base/scratch.h"
 #include "format/encodings/integers.h"
+#include "format/encodings/kernels.h"
 #include "format/encodings/nibbles.h"
 
 namespace pinstripe {
@@ -12,44 +13,64 @@ namespace {
 
 constexpr size_t kSampleBytes = 12 << 10;
 
-// Random bytes show nearly every value within a short stretch.
-bool LooksRandom(std::string_view text) {
-  constexpr size_t kStretch = 512;
-  if (text.size() < kStretch) return false;
-  std::bitset<256> seen;
-  for (const char byte : text.substr((text.size() - kStretch) / 2, kStretch))
-    seen.set(static_cast<uint8_t>(byte));
-  return seen.count() > 200;
+// Less is too little to repay a trial, or to pay for a symbol table.
+constexpr size_t kLeastTriedBytes = 5 * kSampleBytes;
+
+size_t CostWith(Codec codec, std::string_view text, Compression compression,
+                const FsstTable* table) {
+  Scratch<char> out;
+  Encoder trial{out, compression};
+  EncodeBytes(text, codec, trial, table);
+  return trial.cost();
+}
+
+bool HasFewLetters(std::string_view text) {
+  Scratch<char> nibbles;
+  return CompressNibbles(text, nibbles) && nibbles.size() < text.size();
 }
 
 }  // namespace
 
-Codec StringEncoder::ChooseCodec(std::string_view text, Compression compression) {
-  if (compression == Compression::kZstd) return Codec::kZstd;
-  if (compression == Compression::kSnappy) return Codec::kSnappy;
-  const bool general = compression == Compression::kAuto;
-  Scratch<char> nibbles;
-  const bool has_few_letters = CompressNibbles(text, nibbles) && nibbles.size() < text.size();
-  // Too little to repay a trial, or to pay for a symbol table.
-  if (text.size() < 5 * kSampleBytes) {
-    if (has_few_letters) return Codec::kNibbles;
-    return general && text.size() >= 1024 && !LooksRandom(text) ? Codec::kZstd : Codec::kRaw;
+JoinedStrings::JoinedStrings(const char* source, std::span<const uint64_t> slices)
+    : lengths(slices.size()), offsets(slices.size() + 1) {
+  size_t total = 0;
+  for (size_t i = 0; i < slices.size(); ++i) total += lengths[i] = static_cast<uint32_t>(slices[i]);
+  char* const to = text.Reset(total);
+  uint32_t* offset = offsets.data();
+  uint32_t done = 0;
+  for (const uint64_t& slice : slices) {
+    // The strings lie scattered over a page's text, which has left the nearer caches.
+    __builtin_prefetch(SliceOf(source, (&slice)[kPaddingBytes / sizeof slice]).data());
+    const std::string_view string = SliceOf(source, slice);
+    CopyPadded(string.data(), string.size(), to + done);
+    *offset++ = std::exchange(done, done + string.size());
   }
+  *offset = done;
+}
 
+// Random bytes show nearly every value within a short stretch.
+bool LooksRandom(std::string_view text) {
+  constexpr size_t kStretch = 512;
+  if (text.size() < kStretch) return false;
+  std::array<bool, 256> seen{};
+  for (const char byte : text.substr((text.size() - kStretch) / 2, kStretch))
+    seen[static_cast<uint8_t>(byte)] = true;
+  return std::ranges::count(seen, true) > 200;
+}
+
+double StringEncoder::RunTrials(std::string_view text, Compression compression, bool may_train) {
   const std::string_view sample =
       text.substr((text.size() - 2 * kSampleBytes) / 2, 2 * kSampleBytes);
-  Codec best = Codec::kRaw;
+  codec_ = Codec::kRaw;
   size_t least_cost = sample.size();
   const auto attempt = [&](Codec codec) {
-    Scratch<char> out;
-    Encoder trial{out, compression};
-    EncodeBytes(sample, codec, trial, table_.get());
-    if (trial.cost() >= least_cost) return;
-    least_cost = trial.cost();
-    best = codec;
+    const size_t cost = CostWith(codec, sample, compression, table_.get());
+    if (cost >= least_cost) return;
+    least_cost = cost;
+    codec_ = codec;
   };
-  if (has_few_letters) attempt(Codec::kNibbles);
-  if (!LooksRandom(text)) {
+  if (HasFewLetters(text)) attempt(Codec::kNibbles);
+  if (may_train && !LooksRandom(text)) {
     // Pieces from all over, since neighbouring strings are often alike.
     constexpr size_t kPieceBytes = 256;
     constexpr size_t kPieces = kSampleBytes / kPieceBytes;
@@ -59,33 +80,47 @@ Codec StringEncoder::ChooseCodec(std::string_view text, Compression compression)
     table_ = std::make_unique<FsstTable>(pieces.view());
     attempt(Codec::kFsst);
   }
-  if (general) {
+  if (compression == Compression::kAuto) {
     attempt(Codec::kSnappy);
     attempt(Codec::kZstd);
   }
-  if (best != Codec::kFsst) table_.reset();
-  codec_ = best;
-  return best;
+  if (codec_ != Codec::kFsst) table_.reset();
+  return static_cast<double>(least_cost) / static_cast<double>(sample.size());
 }
 
-void StringEncoder::Encode(const char* text, std::span<const uint64_t> slices, Encoder& encoder) {
-  Scratch<uint32_t> lengths(slices.size());
-  size_t total = 0;
-  for (size_t i = 0; i < slices.size(); ++i) total += lengths[i] = static_cast<uint32_t>(slices[i]);
-  EncodeIntegers(lengths.span(), encoder);
+double StringEncoder::EstimateShare(const JoinedStrings& strings, Compression compression,
+                                    bool thorough) {
+  const std::string_view text = strings.text.view();
+  const auto share = [&](size_t cost) {
+    return static_cast<double>(cost) / static_cast<double>(text.size());
+  };
+  const Summary<uint32_t> lengths = Summarize(strings.lengths.span());
+  const double lengths_share = share(strings.count() * BitWidth(lengths.max - lengths.min) / 8);
+  const bool forced = compression == Compression::kZstd;
+  if (!forced && text.size() >= kLeastTriedBytes)
+    return lengths_share + RunTrials(text, compression, thorough);
+  const bool tries = forced || (thorough && compression == Compression::kAuto);
+  return lengths_share + (tries ? share(CostWith(Codec::kZstd, text, compression, nullptr)) : 1);
+}
 
-  Scratch<char> joined(total);
-  char* to = joined.data();
-  for (const uint64_t slice : slices) {
-    const std::string_view string = SliceOf(text, slice);
-    CopyPadded(string.data(), string.size(), to);
-    to += string.size();
+void StringEncoder::Encode(const JoinedStrings& strings, Encoder& encoder) {
+  EncodeIntegers(strings.lengths.span(), encoder);
+  const std::string_view text = strings.text.view();
+  const Compression compression = encoder.compression;
+  if (compression == Compression::kZstd) codec_ = Codec::kZstd;
+  if (compression == Compression::kSnappy) codec_ = Codec::kSnappy;
+  if (!codec_.has_value() && text.size() >= kLeastTriedBytes) RunTrials(text, compression, true);
+  if (codec_.has_value()) {
+    // Other letters have turned up, so the next strings choose again.
+    if (!EncodeBytes(text, *codec_, encoder, table_.get()) && codec_ == Codec::kNibbles)
+      codec_.reset();
+    return;
   }
-  const Codec codec =
-      codec_.has_value() ? *codec_ : ChooseCodec(joined.view(), encoder.compression);
-  // Other letters have turned up, so the next strings choose again.
-  if (!EncodeBytes(joined.view(), codec, encoder, table_.get()) && codec == Codec::kNibbles)
-    codec_.reset();
+
+  const bool tries = compression == Compression::kAuto && !has_tried_in_vain_ &&
+                     text.size() >= 1024 && !LooksRandom(text);
+  const Codec codec = HasFewLetters(text) ? Codec::kNibbles : tries ? Codec::kZstd : Codec::kRaw;
+  if (!EncodeBytes(text, codec, encoder) && tries) has_tried_in_vain_ = true;
 }
 
 bool DecodeStrings(Decoder& decoder, size_t count, uint64_t max_bytes, ValueBuffers& buffers,

@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/scratch.h"
 #include "format/encodings/byte_stream.h"
 #include "format/encodings/fsst.h"
 #include "format/encodings/stream.h"
@@ -22,15 +23,34 @@ inline std::string_view SliceOf(const char* text, uint64_t slice) {
   return {text + (slice >> 32), static_cast<uint32_t>(slice)};
 }
 
+// Strings copied end to end, for the length of a call. The slices must lie in padded memory.
+struct JoinedStrings {
+  JoinedStrings(const char* source, std::span<const uint64_t> slices);
+  size_t count() const { return lengths.size(); }
+  Strings view() const { return {offsets.data(), text.data()}; }
+
+  Scratch<uint32_t> lengths;
+  Scratch<uint32_t> offsets;  // As in Strings.
+  Scratch<char> text;
+};
+
+// Whether no encoding is worth trying on the text.
+bool LooksRandom(std::string_view text);
+
 // Chooses a codec from the first strings of some size that it is given, and keeps to it.
 class StringEncoder {
  public:
-  void Encode(const char* text, std::span<const uint64_t> slices, Encoder& encoder);
+  void Encode(const JoinedStrings& strings, Encoder& encoder);
+
+  // About what a byte would add to an encoder's cost. Without `thorough`, it spares slow trials.
+  double EstimateShare(const JoinedStrings& strings, Compression compression, bool thorough);
 
  private:
-  Codec ChooseCodec(std::string_view text, Compression compression);
+  // Sets `codec_`, and returns the cost of a byte with it.
+  double RunTrials(std::string_view text, Compression compression, bool may_train);
 
   std::optional<Codec> codec_;
+  bool has_tried_in_vain_ = false;  // On text that was too short for trials.
   std::unique_ptr<FsstTable> table_;
 };
 

@@ -229,12 +229,16 @@ void Run(std::string_view input) {
 // Small numbers in one of several patterns, each of which suits another scheme.
 Buffer<uint32_t> MakeNumbers(Random& random, size_t count) {
   Buffer<uint32_t> numbers(count);
-  const uint64_t pattern = random.Below(6);
+  const uint64_t pattern = random.Below(7);
   for (size_t i = 0; i < count; ++i) {
     const uint64_t small = random.Below(9);
-    const uint64_t patterns[] = {
-        7,         random.OneIn(40) ? 99'999 : small, 500 * i + small, i / 60 * 77, 1000 * small,
-        i % 9 * 29};
+    const uint64_t patterns[] = {7,
+                                 random.OneIn(40) ? 99'999 : small,
+                                 500 * i + small,
+                                 i / 60 * 77,
+                                 1000 * small,
+                                 i % 9 * 29,
+                                 random.Bits() >> 40 >> (random.OneIn(2) ? 22 : 0)};
     numbers[i] = patterns[pattern];
   }
   return numbers;
@@ -249,7 +253,8 @@ std::string MakeSeed(Random& random, size_t kind) {
   Buffer<uint32_t> parents;
   uint32_t parent_count = 0;
   for (const uint32_t number : numbers) {
-    const std::string word = "word" + std::to_string(number);
+    const std::string word =
+        "word" + std::to_string(count % 2 == 0 ? number : random.Bits() >> number % 64);
     values.push_back(kind == kStrings  ? MakeSlice(text.size(), word.size())
                      : kind == kDouble ? std::bit_cast<uint64_t>(random.OneIn(20) ? random.Real()
                                                                                   : number / 100.0)
