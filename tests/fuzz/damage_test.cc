@@ -197,9 +197,9 @@ TEST(SampleFiles, HoldEveryEncodingAndSuitEveryReading) {
     for (size_t i = 0; i < suits.size(); ++i) suits[i] = suits[i] || Readings()[i].read(path).ok();
   }
   for (size_t i = 0; i < suits.size(); ++i) EXPECT_TRUE(suits[i]) << Readings()[i].name;
-  for (const char* encoding :
-       {"constant", "bit-packed(", "delta", "run-length", "scaled", "bytes", "dictionary",
-        "decimal", "strings", "bytes(snappy", "bytes(zstd", "fsst"})
+  for (const char* encoding : {"constant", "bit-packed(", "delta", "run-length", "scaled", "bytes",
+                               "dictionary", "decimal", "strings", "bytes(snappy", "bytes(zstd",
+                               "fsst", "two-widths", "words", "nibbles"})
     EXPECT_THAT(described.text(), testing::HasSubstr(encoding));
 }
 

@@ -31,6 +31,9 @@ std::string RecordText(const std::string& name, uint64_t i, Random& random) {
   if (name == "Groups")
     return absl::StrCat("id: ", i,
                         " Head { title: 't' } Line { qty: 1 Note { body: 'b' } Note {} } Line {}");
+  if (name == "Words") {
+    return absl::StrCat("name: 'page number ", i * 37, "' id: ", i == 9 ? 1 << 30 : i * 7 % 101);
+  }
   if (name == "Fsst") {
     std::string text;
     while (text.size() < 62'000) text += "abcdefgh";

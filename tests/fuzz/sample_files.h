@@ -9,8 +9,8 @@
 
 namespace pinstripe::test {
 
-inline constexpr const char* kSampleNames[] = {"Integers", "Nested", "Snappy",  "Zstd",
-                                               "Fsst",     "Groups", "Inferred"};
+inline constexpr const char* kSampleNames[] = {"Integers", "Nested", "Snappy", "Zstd",
+                                               "Fsst",     "Words",  "Groups", "Inferred"};
 
 // The bytes of the file with that name.
 std::string MakeSampleFile(const std::string& name);
