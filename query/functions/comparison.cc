@@ -8,8 +8,11 @@
 #include <memory>
 
 #include "base/hash.h"
+#include "base/suggest.h"
+#include "query/functions/cast.h"
 #include "query/values/kernels.h"
 #include "query/values/padded_text.h"
+#include "query/values/text.h"
 #include "query/values/time.h"
 
 namespace pinstripe::query {
@@ -102,8 +105,17 @@ std::optional<Function> CompareEnumWithName(Arguments& args, Outcomes holds) {
       holds.less != holds.greater) {
     return std::nullopt;
   }
-  const auto* value = args.type(0).enum_type->FindValueByName(std::string(name->text(0)));
-  if (value == nullptr) return std::nullopt;
+  const google::protobuf::EnumDescriptor& type = *args.type(0).enum_type;
+  const auto* value = type.FindValueByName(std::string(name->text(0)));
+  if (value == nullptr) {
+    // A number without a name reads as its digits.
+    if (ParseInteger(name->text(0))) return std::nullopt;
+    std::vector<std::string> names;
+    for (int i = 0; i < type.value_count(); ++i) names.emplace_back(type.value(i)->name());
+    const std::string* nearest = FindNearest(name->text(0), names);
+    Fail("enum ", type.full_name(), " has no value named ", Excerpt(name->text(0)),
+         nearest != nullptr ? Suggest(*nearest) : "; to allow any name, CAST it AS VARCHAR");
+  }
   return RangeTest(Storage::kInteger, RangeAround(holds, value->number(), value->number()));
 }
 
