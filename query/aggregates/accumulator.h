@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -65,6 +66,10 @@ class Accumulator {
 
   // Takes over state i of `other`, which is of the same aggregate, into state groups[i].
   virtual void Merge(Accumulator& other, const uint32_t* groups) = 0;
+  // The same, where nothing but Finish will follow.
+  virtual void MergeLast(Accumulator& other, const uint32_t* groups, int /*threads*/) {
+    Merge(other, groups);
+  }
   // Appends the value of each group, and leaves no states.
   virtual void Finish(ValueStore& out, int threads) = 0;
   // Adds `items` to states that are empty, and finishes them.
@@ -221,55 +226,6 @@ class StateArray : public Accumulator {
   virtual void Append(std::span<const State> states, ValueStore& out) const = 0;
 
   Buffer<State> states_;
-};
-
-// The same for states that own memory.
-template <typename Sketch>
-class SketchArray : public Accumulator {
- public:
-  void Grow(uint32_t groups) override { sketches_.resize(groups); }
-  void Merge(Accumulator& other, const uint32_t* groups) override {
-    for (const Sketch& sketch : static_cast<SketchArray&>(other).sketches_) {
-      sketches_[*groups++].Merge(sketch);
-    }
-  }
-  void Finish(ValueStore& out, int /*threads*/) override {
-    for (const Sketch& sketch : sketches_) Append(sketch, out);
-    sketches_.clear();
-  }
-  size_t SizeBytes() override {
-    // Measuring visits every sketch, so between times it assumes the most that they can have grown.
-    if (unmeasured_bytes_ > sketches_.size() * sizeof(Sketch)) {
-      measured_bytes_ = unmeasured_bytes_ = 0;
-      for (const Sketch& sketch : sketches_) measured_bytes_ += sketch.heap_bytes();
-    }
-    return sketches_.size() * sizeof(Sketch) + measured_bytes_ + unmeasured_bytes_;
-  }
-  void Save(std::span<const uint32_t> groups, Buffer<char>& out) const override {
-    for (const uint32_t group : groups) sketches_[group].Save(out);
-  }
-  void Load(ByteSource& saved, std::span<const uint32_t> groups) override {
-    for (const uint32_t group : groups) {
-      const Sketch sketch = Sketch::Load(saved);
-      unmeasured_bytes_ += sketch.heap_bytes();
-      sketches_[group].Merge(sketch);
-    }
-  }
-
- protected:
-  virtual void Append(const Sketch& sketch, ValueStore& out) const = 0;
-
-  // Add calls it.
-  void CountRows(size_t rows) {
-    constexpr size_t kMaxBytesPerRow = 64;
-    unmeasured_bytes_ += rows * kMaxBytesPerRow;
-  }
-
-  std::vector<Sketch> sketches_;
-
- private:
-  size_t measured_bytes_ = 0;
-  size_t unmeasured_bytes_ = 0;
 };
 
 // A value for AggregateFunction::create.

@@ -19,21 +19,64 @@ class Collector : public ItemAccumulator {
   void AddItems(const GroupedRows& items) final;
 
  protected:
+  // The rows of one thread. Merging moves these, and copies nothing.
+  struct Piece {
+    std::vector<ValueStore> columns;
+    Buffer<uint32_t> groups;
+  };
+
+  // Some rows of a piece, by their first column.
+  struct Stretch {
+    Stretch Part(uint32_t first, uint32_t size) const {
+      return {Slice(values, first, size), groups + first};
+    }
+
+    Vector values;
+    const uint32_t* groups;
+  };
+
+  // Lays out rows group by group, keeping their order within each, on several threads.
+  class Grouping {
+   public:
+    // `measure` adds the room that each row needs to that of its group. The last row of a group
+    // needs `spared` less.
+    Grouping(std::span<const Stretch> rows, uint32_t groups, int threads, uint64_t spared,
+             absl::FunctionRef<void(const Stretch&, uint64_t* room)> measure);
+
+    // Group i goes from offsets()[i] up to offsets()[i + 1].
+    std::span<const uint64_t> offsets() const { return offsets_.span(); }
+    // Has `place` put each row at places[group], and move that on by its room.
+    void Place(absl::FunctionRef<void(const Stretch&, uint64_t* places)> place);
+
+   private:
+    // What one thread places.
+    struct Share {
+      std::vector<Stretch> rows;
+      Buffer<uint64_t> places;
+    };
+
+    std::vector<Share> shares_;
+    Buffer<uint64_t> offsets_;
+  };
+
   explicit Collector(ItemLayout layout);
 
   uint32_t group_count() const { return group_count_; }
+  static Stretch RowsOf(const Piece& piece) {
+    return {piece.columns[0].view(), piece.groups.data()};
+  }
 
-  // Appends the value of each group. Those of group i go from offsets[i] to offsets[i + 1] when row
-  // j is moved to places[j], which keeps the order within a group.
-  virtual void Append(std::span<const uint32_t> offsets, std::span<const uint32_t> places,
-                      ValueStore& out, int threads) = 0;
+  // Appends the value of each group. It may spoil the pieces.
+  virtual void Append(ValueStore& out, int threads) = 0;
 
-  std::vector<ValueStore> columns_;
+  // New rows go to the first.
+  std::vector<Piece> pieces_;
 
  private:
+  void Clear();
+
   ItemLayout layout_;
   uint32_t group_count_ = 0;
-  Buffer<uint32_t> groups_;
 };
 
 }  // namespace pinstripe::query

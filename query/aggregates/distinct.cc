@@ -80,13 +80,15 @@ class MemberBag {
     *this = std::move(compact);
   }
 
-  // Takes all of `other`, after `change` to each member, which must leave its word alone.
+  // Takes all of `other`, after `change` to each member.
   template <typename Change>
-  void Take(MemberBag& other, Change change) {
-    for (Block& block : other.blocks_) {
+  void Take(MemberBag& other, bool changes_words, int threads, Change change) {
+    RunTasks(threads, other.blocks_.size(), [&](int, size_t i) {
+      Block& block = other.blocks_[i];
       for (Member& member : block.members) change(member);
-      blocks_.push_back(std::move(block));
-    }
+      if (changes_words) block = Partitioned(block.members.span());
+    });
+    std::ranges::move(other.blocks_, std::back_inserter(blocks_));
     for (Member& member : other.loose_) change(member);
     compact_at_ += other.compact_at_;
     Add(other.loose_.span());
@@ -124,13 +126,18 @@ class MemberBag {
 
   static size_t PartitionOf(const Member& member) { return member.word * 0x9e3779b97f4a7c15 >> 56; }
 
-  void Seal() {
-    Block& block = blocks_.emplace_back();
+  static Block Partitioned(std::span<const Member> members) {
+    Block block;
     // Counts go two places up, so that after the sums and the moves each start is in its own.
-    for (const Member& member : loose_) ++block.starts[PartitionOf(member) + 2];
+    for (const Member& member : members) ++block.starts[PartitionOf(member) + 2];
     std::partial_sum(std::begin(block.starts), std::end(block.starts), block.starts);
-    Member* __restrict sorted = block.members.Reset(loose_.size());
-    for (const Member& member : loose_) sorted[block.starts[PartitionOf(member) + 1]++] = member;
+    Member* __restrict sorted = block.members.Reset(members.size());
+    for (const Member& member : members) sorted[block.starts[PartitionOf(member) + 1]++] = member;
+    return block;
+  }
+
+  void Seal() {
+    blocks_.push_back(Partitioned(loose_.span()));
     loose_.clear();
   }
 
@@ -150,9 +157,13 @@ class Distinct final : public ItemAccumulator {
 
   void Add(const GroupedRows& rows) override {
     const uint32_t size = rows.size;
-    const uint64_t* words = Identify(rows.args[0], rows.arena);
-    if (groups_ == 1 && !table_ && first_group_.Add(reinterpret_cast<const int64_t*>(words), size))
+    if (groups_ == 1 && table_) {
+      table_->Insert(rows.args.first(1), rows.arena);
+      first_group_ids_ = table_->size();
       return;
+    }
+    const uint64_t* words = Identify(rows.args[0], rows.arena);
+    if (groups_ == 1 && first_group_.Add(reinterpret_cast<const int64_t*>(words), size)) return;
     if (recent_.size() < std::min<size_t>(size, kRecentMembers)) {
       recent_.Assign(std::min<size_t>(std::bit_ceil(size), kRecentMembers), kNoMember);
     }
@@ -175,25 +186,29 @@ class Distinct final : public ItemAccumulator {
 
   void Merge(Accumulator& other, const uint32_t* groups) override {
     auto& from = static_cast<Distinct&>(other);
+    if (table_) {
+      const Buffer<uint32_t> ids = table_->Merge(*from.table_);
+      return TakeNumbered(from, ids.data(), table_->size(), groups, 1);
+    }
     if (from.groups_ > 0 && (groups[0] != 0 || !first_group_.Add(from.first_group_)))
-      from.MoveBitmapToBag();
-    if (!table_)
-      return members_.Take(from.members_,
-                           [groups](Member& member) { member.group = groups[member.group]; });
-    const Buffer<uint32_t> ids = table_->Merge(*from.table_);
-    from.members_.ForEachPartition(1, [&](std::span<const Member> members) {
-      Scratch<Member> renamed;
-      for (const Member member : members)
-        renamed.push_back({ids[member.word], groups[member.group]});
-      members_.Add(renamed.span());
-    });
+      from.MoveFirstGroupToBag();
+    members_.Take(from.members_, /*changes_words=*/false, 1,
+                  [groups](Member& member) { member.group = groups[member.group]; });
+  }
+
+  void MergeLast(Accumulator& other, const uint32_t* groups, int threads) override {
+    if (!table_ || !only_counts_) return Merge(other, groups);
+    // Values that are only counted need a number, but no place in the table.
+    auto& from = static_cast<Distinct&>(other);
+    const KeyTable::Union all = table_->UnionWith(*from.table_, threads);
+    TakeNumbered(from, all.ids.data(), table_->size() + all.added.size(), groups, threads);
   }
 
   void Finish(ValueStore& out, int threads) override {
     if (only_counts_ && members_.empty() && groups_ > 0) {
-      inner_->AddSummary({.count = first_group_.Count()}, 0);
+      inner_->AddSummary({.count = first_group_.Count() + first_group_ids_}, 0);
     } else {
-      MoveBitmapToBag();
+      MoveFirstGroupToBag();
     }
     std::mutex mutex;
     members_.ForEachPartition(threads, [&](std::span<const Member> members) {
@@ -205,9 +220,10 @@ class Distinct final : public ItemAccumulator {
   }
 
   size_t SizeBytes() override {
-    // Unless they are only counted, the bits become members in the end.
-    const bool counts_bits = only_counts_ && groups_ == 1 && members_.empty();
-    const size_t members = members_.size() + (counts_bits ? 0 : first_group_.most());
+    // Unless they are only counted, the values of the first group become members in the end.
+    const bool stay_apart = only_counts_ && groups_ == 1 && members_.empty();
+    const size_t members =
+        members_.size() + (stay_apart ? 0 : first_group_.most() + first_group_ids_);
     return members * sizeof(Member) + first_group_.size_bytes() +
            (table_ ? table_->size_bytes() : 0);
   }
@@ -240,7 +256,7 @@ class Distinct final : public ItemAccumulator {
       Show(gathered.span(), /*with_values=*/true, visit);
       gathered.clear();
     };
-    ForEachInBitmap([&](std::span<const Member> members) { gather(members, step); });
+    ForEachInFirstGroup([&](std::span<const Member> members) { gather(members, step); });
     members_.ForEachPartition(1, [&](std::span<const Member> members) { gather(members, step); });
     gather({}, 1);
   }
@@ -280,19 +296,39 @@ class Distinct final : public ItemAccumulator {
     }
     recent_.clear();
     first_group_ = {};
+    first_group_ids_ = 0;
     groups_ = 0;
   }
 
-  void ForEachInBitmap(absl::FunctionRef<void(std::span<const Member>)> visit) const {
+  void ForEachInFirstGroup(absl::FunctionRef<void(std::span<const Member>)> visit) const {
     first_group_.ForEachRun([&](std::span<const int64_t> words) {
       Scratch<Member> members;
       for (const int64_t word : words) members.push_back({static_cast<uint64_t>(word), 0});
       visit(members.span());
     });
+    constexpr uint32_t kStep = 8192;
+    for (uint32_t id = 0; id < first_group_ids_;) {
+      Scratch<Member> members;
+      while (id < first_group_ids_ && members.size() < kStep) members.push_back({id++, 0});
+      visit(members.span());
+    }
   }
 
-  void MoveBitmapToBag() {
-    ForEachInBitmap([&](std::span<const Member> members) { members_.Add(members); });
+  // Takes the members of `from`, whose values have become `ids`, of `count` in all.
+  void TakeNumbered(Distinct& from, const uint32_t* ids, uint32_t count, const uint32_t* groups,
+                    int threads) {
+    if (groups_ == 1) {
+      first_group_ids_ = count;
+      return;
+    }
+    from.MoveFirstGroupToBag();
+    members_.Take(from.members_, /*changes_words=*/true, threads, [=](Member& member) {
+      member = {ids[member.word], groups[member.group]};
+    });
+  }
+
+  void MoveFirstGroupToBag() {
+    ForEachInFirstGroup([&](std::span<const Member> members) { members_.Add(members); });
   }
 
   const uint64_t* Identify(const Vector& values, Arena& arena) {
@@ -338,8 +374,10 @@ class Distinct final : public ItemAccumulator {
   Type type_;
   std::optional<KeyTable> table_;
   uint32_t groups_ = 0;
-  // Takes what it can of the values that come while there is only one group.
+  // These take what they can of the values that come while there is only one group: words, or else
+  // all of the table up to this number.
   WordBitmap first_group_;
+  uint32_t first_group_ids_ = 0;
   Buffer<Member> recent_;
   MemberBag members_;
   Arena arena_;

@@ -1,6 +1,7 @@
 // Aggregates that pick one row: MIN, MAX, ARG_MIN, ARG_MAX and ANY_VALUE.
 #include <numeric>
 
+#include "base/hash.h"
 #include "query/aggregates/accumulator.h"
 #include "query/values/kernels.h"
 
@@ -76,12 +77,24 @@ class BestRow final : public Accumulator {
   void Grow(uint32_t groups) override { states_.resize(groups); }
 
   void Add(const GroupedRows& rows) override {
-    const Vector& keys = rows.args.back();
-    for (uint32_t i = 0; i < rows.size; ++i) {
-      State& state = states_[rows.groups[i]];
-      const Int128 ordinal =
-          rule_.key && rule_.key != Storage::kText ? keys.ordinal(i, *rule_.key) : 0;
-      const std::string_view text = rule_.key == Storage::kText ? keys.text(i) : "";
+    const Vector keys = rows.args.back();
+    if (!rule_.key) return Add(rows, [](size_t) { return 0; });
+    if (rule_.key == Storage::kText)
+      return Add(rows, [=](size_t i) { return LeadOf(keys.text(i)); });
+    const Vector ordinals = Ordinals(keys, *rule_.key, rows.arena);
+    if (ordinals.wides != nullptr) return Add(rows, [=](size_t i) { return ordinals.wides[i]; });
+    Add(rows, [=](size_t i) { return ordinals.words[i]; });
+  }
+
+  template <typename OrdinalAt>
+  void Add(const GroupedRows& rows, OrdinalAt ordinal_at) {
+    const Int128 flip = rule_.least ? -1 : 0;
+    State* states = states_.data();
+    for (uint32_t i = 0, size = rows.size; i < size; ++i) {
+      State& state = states[rows.groups[i]];
+      const Int128 ordinal = ordinal_at(i);
+      if ((ordinal ^ flip) < (state.key.number ^ flip) && state.position != kNoPosition) continue;
+      const std::string_view text = rule_.key == Storage::kText ? rows.args.back().text(i) : "";
       if (!Beats(ordinal, text, rows.first_position + i, state)) continue;
       text_bytes_ -= state.text_bytes();
       state.position = rows.first_position + i;
@@ -99,7 +112,7 @@ class BestRow final : public Accumulator {
   bool AddSummary(const Summary& summary, uint32_t group) override {
     if (!summary.bounds_are_values || !summary.may_have_value) return summary.bounds_are_values;
     const std::string text = rule_.least ? summary.low_text : summary.high_text.value_or("");
-    Offer({0, {0, text}, {0, text}}, group);
+    Offer({0, CellOf(text), {0, text}}, group);
     return true;
   }
 
@@ -136,8 +149,7 @@ class BestRow final : public Accumulator {
 
   void Load(ByteSource& saved, std::span<const uint32_t> groups) override {
     const auto load = [&](Storage storage) {
-      return storage == Storage::kText ? Cell{0, std::string(saved.TakeText())}
-                                       : Cell{saved.Take<Int128>()};
+      return storage == Storage::kText ? CellOf(saved.TakeText()) : Cell{saved.Take<Int128>()};
     };
     for (const uint32_t group : groups)
       Offer({saved.Take<uint64_t>(), rule_.key ? load(*rule_.key) : Cell(), load(rule_.value)},
@@ -162,7 +174,7 @@ class BestRow final : public Accumulator {
   static constexpr uint64_t kNoPosition = ~uint64_t{0};
 
   struct Cell {
-    Int128 number = 0;
+    Int128 number = 0;  // For a text that is a key, its lead.
     std::string text;
   };
   struct State {
@@ -172,6 +184,16 @@ class BestRow final : public Accumulator {
     Cell key;
     Cell value;
   };
+
+  // Texts whose leads differ are in the order of those. `text` must lie in padded memory.
+  static int64_t LeadOf(std::string_view text) {
+    return static_cast<int64_t>(__builtin_bswap64(Prefix(text).low)) ^ kMinWord;
+  }
+
+  static Cell CellOf(std::string_view text) {
+    char padded[sizeof(Prefix)] = {};
+    return {LeadOf({padded, text.copy(padded, sizeof padded)}), std::string(text)};
+  }
 
   bool Beats(Int128 ordinal, std::string_view text, uint64_t position, const State& state) const {
     if (state.position == kNoPosition) return true;

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/hash.h"
 #include "query/aggregates/collector.h"
+#include "query/aggregates/rank_sketch.h"
+#include "query/aggregates/selection.h"
+#include "query/aggregates/sketch_array.h"
 #include "query/exec/row_order.h"
 
 namespace pinstripe::query {
@@ -109,17 +111,18 @@ class ExactQuantile final : public Collector {
   }
 
  private:
-  void Append(std::span<const uint32_t> offsets, std::span<const uint32_t> places, ValueStore& out,
-              int threads) override {
-    const Vector values = columns_[0].view();
+  void Append(ValueStore& out, int threads) override {
+    std::vector<Stretch> rows;
+    for (const Piece& piece : pieces_) rows.push_back(RowsOf(piece));
     if (quantile_.argument.is_text()) {
-      Pick(offsets, places, out, threads, [&](size_t i) { return values.text(i); });
-    } else if (values.wides != nullptr) {
-      Pick(offsets, places, out, threads, [&](size_t i) { return values.wides[i]; });
+      Pick(rows, out, threads, [](const Vector& values, size_t i) { return values.texts[i]; });
+    } else if (std::ranges::any_of(rows, [](const Stretch& some) { return some.values.wides; })) {
+      Pick(rows, out, threads, [](const Vector& values, size_t i) { return values.integer(i); });
     } else {
-      Pick(offsets, places, out, threads, [&, real = quantile_.argument.is_real()](size_t i) {
-        return real ? OrdinalOfBits(values.words[i]) : values.words[i];
-      });
+      Pick(rows, out, threads,
+           [real = quantile_.argument.is_real()](const Vector& values, size_t i) {
+             return real ? OrdinalOfBits(values.words[i]) : values.words[i];
+           });
     }
   }
 
@@ -130,19 +133,27 @@ class ExactQuantile final : public Collector {
   }
 
   template <typename Get>
-  void Pick(std::span<const uint32_t> offsets, std::span<const uint32_t> places, ValueStore& out,
-            int threads, Get get) const {
-    Buffer<decltype(get(0))> grouped(places.size());
-    for (size_t i = 0; i < places.size(); ++i) grouped[places[i]] = get(i);
-    const size_t groups = offsets.size() - 1;
-    const size_t tasks = std::min<size_t>(groups, 1 + places.size() / 4096);
+  void Pick(std::span<const Stretch> rows, ValueStore& out, int threads, Get get) const {
+    using Value = decltype(get(Vector(), 0));
+    const size_t groups = group_count();
+    Grouping grouping(rows, groups, threads, 0, [=](const Stretch& some, uint64_t* room) {
+      if (groups == 1) return void(room[0] += some.values.size);
+      for (const uint32_t group : std::span(some.groups, some.values.size)) ++room[group];
+    });
+    const std::span<const uint64_t> offsets = grouping.offsets();
+    Buffer<Value> grouped(offsets.back());
+    grouping.Place([=, to = grouped.data()](const Stretch some, uint64_t* __restrict places) {
+      for (size_t i = 0; i < some.values.size; ++i)
+        to[places[some.groups[i]]++] = get(some.values, i);
+    });
+    const size_t tasks = std::min<size_t>(groups, 1 + grouped.size() / 4096);
     RunTasks(threads, tasks, [&](int, size_t task) {
       for (size_t group = groups * task / tasks; group < groups * (task + 1) / tasks; ++group) {
         auto* begin = grouped.data() + offsets[group];
         auto* end = grouped.data() + offsets[group + 1];
         if (begin == end) continue;
         auto* nth = begin + static_cast<size_t>(Place(end - begin));
-        std::nth_element(begin, nth, end);
+        SelectNth(begin, nth, end);
         if (quantile_.interpolates && nth + 1 < end)
           std::iter_swap(nth + 1, std::min_element(nth + 1, end));
       }
@@ -154,7 +165,7 @@ class ExactQuantile final : public Collector {
       }
       const double place = Place(offsets[group + 1] - offsets[group]);
       const auto* nth = grouped.data() + offsets[group] + static_cast<size_t>(place);
-      if constexpr (std::is_same_v<decltype(get(0)), std::string_view>) {
+      if constexpr (std::is_same_v<Value, std::string_view>) {
         out.AppendText(*nth);
       } else {
         const double weight = place - std::floor(place);
@@ -182,97 +193,19 @@ class ExactQuantile final : public Collector {
   Quantile quantile_;
 };
 
-// A sample in bounded space whose ranks are near the true ones, after Karnin, Lang and Liberty.
-// A value at level i stands for 2^i rows. A full level is sorted, and every other value moves up.
-class RankSketch {
- public:
-  void Add(Int128 ordinal) {
-    // Once the sketch is tall, one random row of each 2^floor_ skips the levels that would halve
-    // it.
-    if (skipped_++ == chosen_) Insert(floor_, ordinal);
-    if (skipped_ < stride_) return;
-    floor_ = levels_.size() > kExactLevels ? levels_.size() - kExactLevels : 0;
-    stride_ = uint64_t{1} << floor_;
-    chosen_ = Random() & (stride_ - 1);
-    skipped_ = 0;
-  }
-
-  void Merge(const RankSketch& other) {
-    for (size_t level = 0; level < other.levels_.size(); ++level) {
-      for (const Int128 ordinal : other.levels_[level]) Insert(level, ordinal);
-    }
-  }
-
-  size_t heap_bytes() const {
-    size_t bytes = levels_.capacity() * sizeof(std::vector<Int128>);
-    for (const std::vector<Int128>& level : levels_) bytes += level.capacity() * sizeof(Int128);
-    return bytes;
-  }
-
-  void Save(Buffer<char>& out) const {
-    AppendFixed(out, static_cast<uint8_t>(levels_.size()));
-    for (const std::vector<Int128>& level : levels_) AppendArray(out, level);
-  }
-
-  static RankSketch Load(ByteSource& saved) {
-    RankSketch sketch;
-    sketch.levels_.resize(saved.Take<uint8_t>());
-    for (std::vector<Int128>& level : sketch.levels_) level = saved.TakeArray<Int128>();
-    return sketch;
-  }
-
-  void Append(const Quantile& quantile, ValueStore& out) const {
-    std::vector<std::pair<Int128, uint64_t>> weighted;
-    uint64_t rows = 0;
-    for (size_t level = 0; level < levels_.size(); ++level) {
-      for (const Int128 ordinal : levels_[level])
-        weighted.emplace_back(ordinal, uint64_t{1} << level);
-      rows += levels_[level].size() << level;
-    }
-    std::sort(weighted.begin(), weighted.end());
-    uint64_t passed = 0;
-    for (const auto& [ordinal, weight] : weighted) {
-      if ((passed += weight) > quantile.Rank(rows)) return out.AppendOrdinal(ordinal);
-    }
-    out.AppendNull();
-  }
-
- private:
-  static constexpr size_t kLevelSize = 2048;
-  static constexpr size_t kExactLevels = 5;
-
-  uint64_t Random() { return HashNumber(++draws_) >> 8; }
-
-  void Insert(size_t level, Int128 ordinal) {
-    if (level >= levels_.size()) levels_.resize(level + 1);
-    levels_[level].push_back(ordinal);
-    if (levels_[level].size() < kLevelSize) return;
-    std::vector<Int128> full = std::exchange(levels_[level], {});
-    std::sort(full.begin(), full.end());
-    for (size_t i = Random() & 1; i < full.size(); i += 2) Insert(level + 1, full[i]);
-  }
-
-  std::vector<std::vector<Int128>> levels_;
-  size_t floor_ = 0;
-  uint64_t stride_ = 1;
-  uint64_t chosen_ = 0;
-  uint64_t skipped_ = 0;
-  uint64_t draws_ = 0;
-};
-
-class ApproximateQuantile final : public SketchArray<RankSketch> {
+template <typename Ordinal>
+class ApproximateQuantile final : public SketchArray<RankSketch<Ordinal>> {
  public:
   explicit ApproximateQuantile(Quantile quantile) : quantile_(quantile) {}
 
   void Add(const GroupedRows& rows) override {
-    CountRows(rows.size);
     const Vector values = Ordinals(rows.args[0], quantile_.argument.storage(), rows.arena);
-    for (uint32_t i = 0; i < rows.size; ++i) sketches_[rows.groups[i]].Add(values.integer(i));
+    this->AddEach(rows, [=](size_t i) { return static_cast<Ordinal>(values.integer(i)); });
   }
 
  private:
-  void Append(const RankSketch& sketch, ValueStore& out) const override {
-    sketch.Append(quantile_, out);
+  std::optional<Int128> OrdinalOf(RankSketch<Ordinal>& sketch) const override {
+    return sketch.Find([&](uint64_t rows) { return quantile_.Rank(rows); });
   }
 
   Quantile quantile_;
@@ -290,8 +223,11 @@ AggregateFunction BindQuantile(Arguments& args) {
   if (quantile.interpolates && quantile.argument.kind != Kind::kDuration) {
     quantile.result = quantile.argument.is_instant() ? kTimestamp : kDouble;
   }
-  if (approximate) return {quantile.result, Creating<ApproximateQuantile>(quantile)};
-  return {quantile.result, Creating<ExactQuantile>(quantile)};
+  if (!approximate) return {quantile.result, Creating<ExactQuantile>(quantile)};
+  if (const Type& type = quantile.argument;
+      type.is_real() || (FitsWord(type.min()) && FitsWord(type.max())))
+    return {quantile.result, Creating<ApproximateQuantile<int64_t>>(quantile)};
+  return {quantile.result, Creating<ApproximateQuantile<Int128>>(quantile)};
 }
 
 }  // namespace

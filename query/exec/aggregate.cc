@@ -128,10 +128,10 @@ class PartialAggregate {
   uint64_t holders_seen_ = 0;
 };
 
-class Aggregate final : public StoringOperator, public Splittable {
+class Aggregate final : public Operator, public Splittable {
  public:
   Aggregate(std::unique_ptr<Operator> input, Relation& groups, AggregatePlan plan)
-      : StoringOperator(groups, std::move(input)), plan_(std::move(plan)) {}
+      : Operator(groups, std::move(input)), plan_(std::move(plan)) {}
 
   size_t Start(const Settings& settings) override {
     const auto spill = [&](GroupStates& states) {
@@ -153,19 +153,18 @@ class Aggregate final : public StoringOperator, public Splittable {
       RunTasks(settings.threads, states.size(), [&](int, size_t i) { spill(states[i]); });
       return spilled_->parts();
     }
-    GroupStates& all = Merged(states, settings.threads);
-    RecordStore store(relation());
-    const uint32_t groups = all.size();
-    store.Assign(all.Finish(settings.threads), groups);
-    grant_->Keep(store.size_bytes() + groups * sizeof(uint32_t));
-    return Publish(std::move(store));
+    finished_ = states[0].FinishWith(MergeToTwo(states, settings.threads));
+    grant_->Keep(finished_.size_bytes());
+    profile().rows = finished_.size();
+    return finished_.parts();
   }
 
   // A partial is a series of the blocks of GroupStates.
   void SavePartial(const Settings& settings, Buffer<char>& out) override {
     const auto save = [&](GroupStates& states) { Save(states, out); };
     std::deque<GroupStates> states = RunInput(settings, save);
-    save(Merged(states, settings.threads));
+    if (GroupStates* other = MergeToTwo(states, settings.threads)) states[0].Merge(*other);
+    save(states[0]);
   }
   void MergePartials(const Settings& settings, std::span<const std::string_view> partials,
                      Buffer<char>& out) override {
@@ -176,8 +175,9 @@ class Aggregate final : public StoringOperator, public Splittable {
 
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return spilled_ ? spilled_->NewCursor(workspace, relation(), grant_->bytes(), profile())
-                    : StoringOperator::NewCursor(workspace);
+                    : finished_.NewCursor(workspace, relation());
   }
+  bool Streams() const override { return false; }
 
   std::vector<std::string> Details(bool analyzed) override { return counts_.Details(analyzed); }
   void ResetProfile() override {
@@ -210,7 +210,7 @@ class Aggregate final : public StoringOperator, public Splittable {
   using Overflow = absl::FunctionRef<void(GroupStates&)>;
 
   void Forget() {
-    Retract();
+    finished_ = {};
     spilled_.reset();
     grant_.reset();
   }
@@ -258,13 +258,15 @@ class Aggregate final : public StoringOperator, public Splittable {
     states.Save(1, 0, [&](size_t, std::string_view block) { AppendBlock(out, block); });
   }
 
-  static GroupStates& Merged(std::deque<GroupStates>& states, int threads) {
-    for (size_t step = 1; step < states.size(); step *= 2) {
+  // Leaves everything in the first states and in those that it returns, if any.
+  static GroupStates* MergeToTwo(std::deque<GroupStates>& states, int threads) {
+    size_t step = 1;
+    for (; 2 * step < states.size(); step *= 2) {
       RunTasks(threads, (states.size() + step - 1) / (2 * step), [&](int, size_t pair) {
-        states[2 * step * pair].Merge(states[2 * step * pair + step], 2 * step >= states.size());
+        states[2 * step * pair].Merge(states[2 * step * pair + step]);
       });
     }
-    return states[0];
+    return step < states.size() ? &states[step] : nullptr;
   }
 
   AggregatePlan plan_;
@@ -272,6 +274,8 @@ class Aggregate final : public StoringOperator, public Splittable {
   SpillCounts counts_;
   std::optional<MemoryGrant> grant_;
   std::mutex mutex_;
+  // One of these has the result.
+  FinishedGroups finished_;
   std::optional<SpilledGroups> spilled_;
 };
 

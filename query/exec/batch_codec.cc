@@ -36,9 +36,9 @@ void ColumnBatch::Decode(ByteSource& source) {
   }
 }
 
-void ColumnBatch::Assign(std::span<const Vector> members) {
+void ColumnBatch::Assign(std::span<const Vector> members, uint32_t size) {
   Forget();
-  columns_[relation_.root().id].count = members[0].size;
+  columns_[relation_.root().id].count = size;
   for (size_t i = 0; i < members.size(); ++i)
     columns_[relation_.root().members[i]->id].values = members[i];
 }

@@ -20,9 +20,8 @@ class ColumnBatch final : public Batch {
 
   // Undoes EncodeBatch. It points into the source and the arena.
   void Decode(ByteSource& source);
-  // For a relation without repeated fields: the members of its root, of which there is at least
-  // one.
-  void Assign(std::span<const Vector> members);
+  // For a relation without repeated fields: the members of its root, in `size` records.
+  void Assign(std::span<const Vector> members, uint32_t size);
 
  private:
   struct Column {

@@ -14,6 +14,12 @@ void BeginBlock(uint32_t tag, size_t size, Buffer<char>& block) {
   AppendFixed(block, static_cast<uint32_t>(size));
 }
 
+std::vector<Storage> StoragesOf(const Exprs& keys) {
+  std::vector<Storage> storages;
+  for (const Expr* key : keys) storages.push_back(key->type.storage());
+  return storages;
+}
+
 }  // namespace
 
 GroupStates::GroupStates(const AggregatePlan& plan, const Settings& settings)
@@ -22,9 +28,8 @@ GroupStates::GroupStates(const AggregatePlan& plan, const Settings& settings)
 }
 
 void GroupStates::Clear() {
-  std::vector<Storage> storages;
-  for (const Expr* key : plan_.keys) storages.push_back(key->type.storage());
-  if (!storages.empty()) keys_.emplace(std::move(storages), settings_.optimizations.group_on_codes);
+  if (!plan_.keys.empty())
+    keys_.emplace(StoragesOf(plan_.keys), settings_.optimizations.group_on_codes);
   for (size_t i = 0; i < accumulators_.size(); ++i) Clear(i);
 }
 
@@ -54,22 +59,15 @@ const uint32_t* GroupStates::FindGroups(std::span<const Vector> keys, Arena& are
   return groups;
 }
 
-void GroupStates::Merge(GroupStates& other, bool last) {
+void GroupStates::Merge(GroupStates& other) {
   Buffer<uint32_t> groups;
-  if (!keys_) {
-    groups.push_back(0);
-  } else {
-    groups = last ? keys_->MergeLast(*other.keys_, settings_.threads) : keys_->Merge(*other.keys_);
-    other.keys_.reset();
-  }
-  // The last merge has the threads to itself, but few groups do not repay starting them.
-  constexpr size_t kGroupsWorthThreads = 1 << 16;
-  const int threads = last && groups.size() >= kGroupsWorthThreads ? settings_.threads : 1;
-  RunTasks(threads, accumulators_.size(), [&](int, size_t i) {
+  keys_ ? void(groups = keys_->Merge(*other.keys_)) : groups.push_back(0);
+  other.keys_.reset();
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
     accumulators_[i]->Grow(size());
     accumulators_[i]->Merge(*other.accumulators_[i], groups.data());
     other.accumulators_[i].reset();
-  });
+  }
 }
 
 Buffer<uint32_t> GroupStates::PartitionsOfGroups(uint32_t partitions, int level) {
@@ -77,12 +75,10 @@ Buffer<uint32_t> GroupStates::PartitionsOfGroups(uint32_t partitions, int level)
   for (uint32_t first = 0; first < size(); first += kStepRows) {
     const uint32_t count = std::min(kStepRows, size() - first);
     arena_.Reset();
-    auto* hashes = arena_.Filled<uint64_t>(count, 0);
-    for (size_t k = 0; k < plan_.keys.size(); ++k) {
-      const uint64_t* column =
-          HashValues(Slice(keys_->column(k), first, count), plan_.keys[k]->type.storage(), arena_);
-      for (uint32_t i = 0; i < count; ++i) hashes[i] = hashes[i] * 0x9e3779b97f4a7c15 + column[i];
-    }
+    std::vector<Vector> keys;
+    for (size_t k = 0; k < plan_.keys.size(); ++k)
+      keys.push_back(Slice(keys_->column(k), first, count));
+    const uint64_t* hashes = HashKeys(keys, StoragesOf(plan_.keys), count, arena_);
     for (uint32_t i = 0; i < count; ++i)
       partition_of[first + i] = PartitionOf(hashes[i], level, partitions);
   }
@@ -198,8 +194,35 @@ std::vector<ValueStore> GroupStates::Finish(
   return columns;
 }
 
-std::vector<ValueStore> GroupStates::Finish(int threads) {
-  return Finish([&](size_t i, ValueStore& out) { accumulators_[i]->Finish(out, threads); });
+FinishedGroups GroupStates::FinishWith(GroupStates* other) {
+  const int threads = settings_.threads;
+  FinishedGroups finished{.first_groups = size()};
+  if (other != nullptr) {
+    KeyTable::Union all;
+    if (keys_) {
+      all = keys_->UnionWith(*other->keys_, threads);
+      if (!all.added.empty()) finished.later_keys = std::move(*other->keys_).TakeColumns();
+      other->keys_.reset();
+    } else {
+      all.ids.push_back(0);
+    }
+    // Few groups do not repay a thread for each aggregate.
+    constexpr size_t kGroupsWorthThreads = 1 << 16;
+    const int at_once = all.ids.size() < kGroupsWorthThreads
+                            ? 1
+                            : std::clamp(static_cast<int>(accumulators_.size()), 1, threads);
+    RunTasks(at_once, accumulators_.size(), [&](int, size_t i) {
+      accumulators_[i]->Grow(size() + all.added.size());
+      accumulators_[i]->MergeLast(*other->accumulators_[i], all.ids.data(), threads / at_once);
+      other->accumulators_[i].reset();
+    });
+    finished.later_rows = std::move(all.added);
+  }
+  finished.columns =
+      Finish([&](size_t i, ValueStore& out) { accumulators_[i]->Finish(out, threads); });
+  // The first view of a store writes to it, which cursors must not do at once.
+  for (const ValueStore& column : finished.columns) column.view();
+  return finished;
 }
 
 }  // namespace pinstripe::query

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "query/exec/finished_groups.h"
 #include "query/exec/operators.h"
 #include "query/values/key_table.h"
 #include "query/values/vector_codec.h"
@@ -29,8 +30,7 @@ class GroupStates {
 
   // The group of each row. New ones are added.
   const uint32_t* FindGroups(std::span<const Vector> keys, Arena& arena);
-  // Nothing may be added after the `last` merge.
-  void Merge(GroupStates& other, bool last);
+  void Merge(GroupStates& other);
   // Drops everything, or all that one aggregate holds.
   void Clear();
   void Clear(size_t aggregate);
@@ -47,7 +47,8 @@ class GroupStates {
 
   // The keys, then the aggregates, each of which `finish` appends the values of.
   std::vector<ValueStore> Finish(absl::FunctionRef<void(size_t aggregate, ValueStore&)> finish);
-  std::vector<ValueStore> Finish(int threads);
+  // Finishes its groups together with those of `other`, if that is not null.
+  FinishedGroups FinishWith(GroupStates* other);
 
  private:
   Buffer<uint32_t> PartitionsOfGroups(uint32_t partitions, int level);

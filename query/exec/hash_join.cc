@@ -13,6 +13,24 @@
 namespace pinstripe::query {
 namespace {
 
+// Makes the bounds of `all` hold for the values of `more` too.
+void Widen(Summary& all, const Summary& more) {
+  if (!more.may_have_value) return;
+  const bool is_first = !std::exchange(all.may_have_value, true);
+  if (is_first || more.low < all.low) all.low = more.low;
+  if (is_first || more.high > all.high) all.high = more.high;
+  if (is_first || more.low_text < all.low_text) all.low_text = more.low_text;
+  if (is_first || !more.high_text || (all.high_text && *more.high_text > *all.high_text))
+    all.high_text = more.high_text;
+}
+
+bool Overlap(const Summary& a, const Summary& b, Storage storage) {
+  if (!a.may_have_value || !b.may_have_value) return false;
+  if (storage != Storage::kText) return a.low <= b.high && b.low <= a.high;
+  return (!b.high_text || a.low_text <= *b.high_text) &&
+         (!a.high_text || b.low_text <= *a.high_text);
+}
+
 // What one run holds.
 struct State {
   // Whether the run-time filters leave anything of a probe batch.
@@ -139,9 +157,44 @@ class HashJoin final : public Join {
   }
 
  private:
+  // What the statistics of the probe side tell of its keys, or nothing if that is not worth asking.
+  std::vector<Summary> BoundsOfProbeKeys(Settings settings) {
+    constexpr double kLeastBuildRows = 1 << 14;
+    constexpr double kMostProbeRowsForEach = 16;
+    if (plan().keeps_build() || plan().null_aware || plan().builds_groups ||
+        plan().probe_keys.empty() || !settings.optimizations.skip_by_statistics ||
+        !probe().Streams() ||
+        build().EstimateRows() <
+            std::max(kLeastBuildRows, probe().EstimateRows() / kMostProbeRowsForEach))
+      return {};
+    settings.analyze = false;
+    std::vector<Summary> bounds(plan().probe_keys.size(), {.may_have_value = false});
+    std::mutex mutex;
+    Pipeline pipeline(probe(), settings);
+    pipeline.Run([&](int worker, size_t part) {
+      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+        for (size_t k = 0; k < bounds.size(); ++k) {
+          const Summary summary = batch->Summarize(*plan().probe_keys[k]);
+          const std::lock_guard lock(mutex);
+          Widen(bounds[k], summary);
+        }
+      }
+    });
+    return bounds;
+  }
+
+  bool MayOverlap(Batch& built, std::span<const Summary> probed) const {
+    for (size_t k = 0; k < probed.size(); ++k) {
+      const Field& key = *plan().build_keys[k];
+      if (!Overlap(built.Summarize(key), probed[k], key.type.storage())) return false;
+    }
+    return true;
+  }
+
   // Each thread keeps what it reads until all together have too much, and from then on spills.
   void ReadBuildSide(const Settings& settings) {
     State& state = *state_;
+    const std::vector<Summary> probed = BoundsOfProbeKeys(settings);
     Pipeline pipeline(build(), settings);
     const uint64_t room = state.grant.emplace(settings).bytes();
     std::vector<std::optional<BuildBlock>> held(pipeline.workers());
@@ -161,7 +214,7 @@ class HashJoin final : public Join {
     pipeline.Run([&](int worker, size_t part) {
       const Charge charge(pipeline.workspace(worker), profile());
       for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
-        if (batch->Count(build().relation().root()) == 0) continue;
+        if (!MayOverlap(*batch, probed) || batch->Count(build().relation().root()) == 0) continue;
         any = true;
         if (plan().null_aware && HasNull(JoinSide{.batch = batch}.Read(*plan().build_keys[0])))
           any_null = true;

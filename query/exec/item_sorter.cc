@@ -38,7 +38,7 @@ void ItemSorter::Take(ItemAccumulator& from) {
       std::vector<Vector> columns = {Vector::OfWords(groups, size)};
       for (const Vector& column : items.args)
         columns.push_back(Gather(column, rows, size, workspace.arena));
-      batch.Assign(columns);
+      batch.Assign(columns, columns[0].size);
       sorter_->Add(0, batch, position_);
     }
   });

@@ -33,6 +33,8 @@ struct JoinPlan {
   // Fields of the inputs' records that are equal, and not NULL, in partners.
   std::vector<const Field*> probe_keys;
   std::vector<const Field*> build_keys;
+  // If set, the build side has each key once, and NULL does equal NULL.
+  bool builds_groups = false;
   // Without keys: if set, a low and a high end on each side, where in partners neither side's low
   // end is above the other's high end. The conditions say so too, and exactly.
   std::vector<const Field*> probe_band;

@@ -32,9 +32,12 @@ void BuildBlock::Index(const JoinPlan& plan, int threads) {
     bands.emplace(ReadKeys({.store = &records}, plan.build_band), StoragesOf(plan.build_band));
     return Index(plan, nullptr);
   }
-  Index(plan, plan.build_keys.empty() ? IndexAllRows(records.size())
-                                      : IndexKeys(ReadKeys({.store = &records}, plan.build_keys),
-                                                  StoragesOf(plan.build_keys), threads));
+  if (plan.build_keys.empty()) return Index(plan, IndexAllRows(records.size()));
+  const std::vector<Vector> keys = ReadKeys({.store = &records}, plan.build_keys);
+  const std::vector<Storage> storages = StoragesOf(plan.build_keys);
+  const bool finds_all = plan.gives_pairs() || !plan.conditions.empty() || plan.test != nullptr;
+  Index(plan, plan.builds_groups ? IndexGroups(keys, storages)
+                                 : IndexKeys(keys, storages, finds_all, threads));
 }
 
 void BuildBlock::Index(const JoinPlan& plan, std::unique_ptr<JoinIndex> of_keys) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "query/values/key_table.h"
+
 namespace pinstripe::query {
 
 using Side = JoinPartitions::Side;
@@ -47,6 +49,7 @@ uint32_t* JoinPartitions::PartitionsOf(Batch& batch, Side side, size_t level,
   auto* partitions = batch.arena().Allocate<uint32_t>(size);
   for (uint32_t i = 0; i < size; ++i)
     partitions[i] = PartitionOf(hashes[i], static_cast<int>(level), count);
+  if (join_.plan().builds_groups) return partitions;
   if (const uint8_t* valid = ValidKeys(keys, batch.arena())) {
     for (uint32_t i = 0; i < size; ++i) {
       if (valid[i] == 0)

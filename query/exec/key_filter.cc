@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "query/values/kernels.h"
 
 namespace pinstripe::query {
 namespace {
@@ -14,7 +15,7 @@ constexpr size_t kMaxKeys = 16384;
 
 // The different keys if they are few, and then true. Otherwise the least and the greatest.
 template <typename Key, typename Kept>
-bool Collect(const Vector& keys, auto key_at, std::vector<Kept>& kept) {
+bool Collect(const Vector& keys, Storage storage, auto key_at, std::vector<Kept>& kept) {
   absl::flat_hash_set<Key> seen;
   uint32_t i = 0;
   for (; i < keys.size && seen.size() <= kMaxKeys; ++i) {
@@ -25,6 +26,20 @@ bool Collect(const Vector& keys, auto key_at, std::vector<Kept>& kept) {
     return true;
   }
   auto [least, greatest] = std::ranges::minmax(seen);
+  if constexpr (std::is_same_v<Key, int64_t>) {
+    if (keys.codes == nullptr && storage == Storage::kInteger) {
+      Arena arena;
+      for (constexpr uint32_t kStep = 8192; i < keys.size; i += std::min(kStep, keys.size - i)) {
+        arena.Reset();
+        const Vector some = Slice(keys, i, std::min(kStep, keys.size - i));
+        const Vector present = Gather(some, RowsOfMask(some.valid, some.size, arena), arena);
+        if (present.size == 0) continue;
+        const WordBounds bounds = BoundsOf(present.words, present.size);
+        least = std::min(least, bounds.low);
+        greatest = std::max(greatest, bounds.high);
+      }
+    }
+  }
   for (; i < keys.size; ++i) {
     if (keys.is_null(i)) continue;
     least = std::min<Key>(least, key_at(i));
@@ -45,10 +60,14 @@ bool Overlaps(const std::vector<T>& keys, bool has_every_key, const T& low, cons
 KeyFilter::KeyFilter(const Vector& keys, Storage storage) : storage_(storage) {
   if (storage == Storage::kText) {
     has_every_key_ = Collect<absl::string_view>(
-        keys, [&](size_t i) { return Absl(keys.text(i)); }, sought_.strings);
+        keys, storage, [&](size_t i) { return Absl(keys.text(i)); }, sought_.strings);
+  } else if (keys.wides == nullptr) {
+    has_every_key_ = Collect<int64_t>(
+        keys, storage, [&](size_t i) { return static_cast<int64_t>(keys.ordinal(i, storage)); },
+        ordinals_);
   } else {
     has_every_key_ = Collect<Int128>(
-        keys, [&](size_t i) { return keys.ordinal(i, storage); }, ordinals_);
+        keys, storage, [&](size_t i) { return keys.ordinal(i, storage); }, ordinals_);
   }
   Finish();
 }

@@ -107,6 +107,26 @@ class StreamingCursor final : public Cursor {
   Made batch_;
 };
 
+// Hands on the batches of an operator, and counts their records for EXPLAIN ANALYZE.
+class CountingCursor final : public Cursor {
+ public:
+  CountingCursor(Operator& input, Workspace& workspace, Profile& profile)
+      : input_(input.NewCursor(workspace)), root_(input.relation().root()), profile_(profile) {}
+
+  void Seek(size_t part) override { input_->Seek(part); }
+  Batch* Next() override {
+    Batch* batch = input_->Next();
+    if (batch != nullptr && batch->workspace().settings.analyze)
+      profile_.rows += batch->Count(root_);
+    return batch;
+  }
+
+ private:
+  std::unique_ptr<Cursor> input_;
+  const Field& root_;
+  Profile& profile_;
+};
+
 // One run through all parts of an operator.
 class Pipeline {
  public:

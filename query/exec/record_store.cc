@@ -12,50 +12,47 @@ constexpr size_t kRecordsPerPart = 8192;
 
 class StoredCursor final : public Cursor {
  public:
-  StoredCursor(Workspace& workspace, const RecordStore& store, std::span<const uint32_t> order,
-               bool ascending)
-      : order_(order), ascending_(ascending), all_(workspace, store), batch_(workspace) {}
+  StoredCursor(Workspace& workspace, const RecordStore& store)
+      : size_(store.size()), all_(workspace, store), batch_(workspace) {}
 
-  void Seek(size_t part) override { rest_ = order_.subspan(part * kRecordsPerPart); }
+  void Seek(size_t part) override { first_ = part * kRecordsPerPart; }
 
   Batch* Next() override {
-    if (rest_.empty()) return nullptr;
+    if (first_ >= size_) return nullptr;
     batch_.arena().Reset();
-    batch_.Reset(
-        all_,
-        {rest_.data(), static_cast<uint32_t>(std::min(rest_.size(), kRecordsPerPart)), ascending_});
-    rest_ = {};
+    const uint32_t count = std::min(size_ - first_, kRecordsPerPart);
+    batch_.Reset(all_, {RowRange(std::exchange(first_, size_), count, batch_.arena()), count});
     return &batch_;
   }
 
  private:
-  std::span<const uint32_t> order_;
-  bool ascending_;
-  std::span<const uint32_t> rest_;
+  size_t size_;
+  size_t first_ = 0;
   StoredBatch all_;
   MappedBatch batch_;
 };
 
 // Records that are given in advance.
-class Literal final : public StoringOperator {
+class Literal final : public Operator {
  public:
   Literal(Relation& relation, std::vector<ValueStore> members, uint32_t size)
-      : StoringOperator(relation, nullptr), size_(size) {
-    RecordStore store(relation);
-    store.Assign(std::move(members), size);
-    parts_ = Publish(std::move(store));
+      : Operator(relation, nullptr), store_(relation) {
+    store_.Assign(std::move(members), size);
   }
 
   size_t Start(const Settings& /*settings*/) override {
-    profile().rows = size_;
-    return parts_;
+    profile().rows = store_.size();
+    return (store_.size() + kRecordsPerPart - 1) / kRecordsPerPart;
+  }
+  std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
+    return std::make_unique<StoredCursor>(workspace, store_);
   }
   std::string Describe() const override { return "Constant"; }
-  double EstimateRows() override { return size_; }
+  bool Streams() const override { return false; }
+  double EstimateRows() override { return store_.size(); }
 
  private:
-  uint32_t size_;
-  size_t parts_;
+  RecordStore store_;
 };
 
 }  // namespace
@@ -188,31 +185,6 @@ Vector GatheredBatch::DoRead(const Field& field, Rows rows) {
     }
   }
   return Gather(all, wanted, rows.size, arena());
-}
-
-std::unique_ptr<Cursor> StoringOperator::NewCursor(Workspace& workspace) {
-  return std::make_unique<StoredCursor>(workspace, *store_, order_.span(), ascending_);
-}
-
-size_t StoringOperator::Publish(RecordStore store, Buffer<uint32_t> order) {
-  store_ = std::move(store);
-  order_ = std::move(order);
-  ascending_ = false;
-  profile().rows = order_.size();
-  return (order_.size() + kRecordsPerPart - 1) / kRecordsPerPart;
-}
-
-size_t StoringOperator::Publish(RecordStore store) {
-  Buffer<uint32_t> order(store.size());
-  std::iota(order.begin(), order.end(), 0);
-  const size_t parts = Publish(std::move(store), std::move(order));
-  ascending_ = true;
-  return parts;
-}
-
-void StoringOperator::Retract() {
-  store_.reset();
-  order_ = {};
 }
 
 std::unique_ptr<Operator> MakeSingleRecord(Relation& relation) {

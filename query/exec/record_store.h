@@ -88,25 +88,4 @@ class GatheredBatch final : public MappedBatch {
   StoredBatch all_;
 };
 
-// An operator whose Start leaves its whole result in a store.
-class StoringOperator : public Operator {
- public:
-  std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override;
-  bool Streams() const final { return false; }
-
- protected:
-  using Operator::Operator;
-
-  // Hands on the records at `order`, or all of them. Returns the number of parts.
-  size_t Publish(RecordStore store, Buffer<uint32_t> order);
-  size_t Publish(RecordStore store);
-  // Frees the result of an earlier run.
-  void Retract();
-
- private:
-  std::optional<RecordStore> store_;
-  Buffer<uint32_t> order_;
-  bool ascending_ = false;
-};
-
 }  // namespace pinstripe::query

@@ -37,6 +37,7 @@ class SavedBatches final : public Operator {
     return std::make_unique<SavedCursor>(workspace, relation(), parts_);
   }
   std::string Describe() const override { return "Saved batches"; }
+  bool Streams() const override { return false; }
 
  private:
   std::span<const std::string_view> parts_;

@@ -2,111 +2,17 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <numeric>
 
+#include "query/exec/candidates.h"
 #include "query/exec/memory_grant.h"
 #include "query/exec/operators.h"
 #include "query/exec/saved_batches.h"
 #include "query/exec/sorter.h"
 #include "query/exec/splittable.h"
-#include "query/functions/comparison.h"
+#include "query/exec/top_search.h"
 
 namespace pinstripe::query {
 namespace {
-
-// Lets into the buffer of one thread only the records that may be among the first `wanted`.
-class Candidates {
- public:
-  Candidates(SortBuffer& buffer, uint64_t wanted, Workspace& workspace)
-      : buffer_(buffer), keys_(buffer.layout.keys), wanted_(wanted), workspace_(workspace) {}
-
-  // Takes up to `room` records, if there are no keys. Returns how many it took.
-  uint32_t Add(Batch& batch, uint64_t& position, uint64_t room) {
-    if (cutoff_ && IsRuledOut(batch)) return 0;
-    const Rows all = batch.All(buffer_.layout.relation.root());
-    Rows rows = all;
-    Buffer<uint32_t> best;
-    if (cutoff_) rows = BeforeCutoff(batch, all, position);
-    if (rows.size > (keys_.empty() ? room : wanted_)) {
-      best = keys_.empty() ? FirstOf(room) : BestOf(batch, rows);
-      rows = Compose(rows, {best.data(), static_cast<uint32_t>(best.size())}, workspace_.arena);
-    }
-    uint64_t* positions = buffer_.positions.Extend(rows.size);
-    for (uint32_t i = 0; i < rows.size; ++i) positions[i] = position + rows[i];
-    position += all.size;
-    if (rows.size == 0) return 0;
-    buffer_.Append(batch, rows);
-    if (!keys_.empty() && buffer_.store.size() >= (cutoff_ ? 2 * wanted_ : wanted_)) Compact();
-    return rows.size;
-  }
-
- private:
-  // The last record that is wanted, of those seen so far.
-  struct Cutoff {
-    ValueStore first_key;
-    uint64_t position;
-  };
-
-  static Buffer<uint32_t> FirstOf(uint64_t count) {
-    Buffer<uint32_t> rows(count);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-  }
-
-  Buffer<uint32_t> BestOf(Batch& batch, Rows rows) const {
-    RowOrder order(buffer_.layout.KeysAt(batch, rows), nullptr, rows.size);
-    order.KeepFirst(wanted_);
-    Buffer<uint32_t> best = order.Rows();
-    std::sort(best.begin(), best.end());
-    return best;
-  }
-
-  void Compact() {
-    buffer_.Sort(workspace_.settings, 1, wanted_);
-    const Field& key = *keys_[0].field;
-    cutoff_ = {ValueStore(key.type.storage()), buffer_.positions.back()};
-    cutoff_->first_key.Append(buffer_.store.values(key), buffer_.store.size() - 1);
-  }
-
-  bool IsRuledOut(Batch& batch) const {
-    const auto& [field, order] = keys_[0];
-    const ValueStore& last = cutoff_->first_key;
-    if (!workspace_.settings.optimizations.skip_by_statistics || last.is_null(0)) return false;
-    const Summary summary = batch.Summarize(*field);
-    if (summary.may_be_null && order.nulls_first) return false;
-    if (field->type.is_text()) {
-      const std::string_view text = last.text(0);
-      return order.descending ? summary.high_text && *summary.high_text < text
-                              : summary.low_text > text;
-    }
-    return order.descending ? summary.high < last.ordinal(0) : summary.low > last.ordinal(0);
-  }
-
-  // The rows whose first key does not already put them after the last record that is wanted.
-  Rows BeforeCutoff(Batch& batch, Rows all, uint64_t position) const {
-    const auto [field, order] = keys_[0];
-    const Storage storage = field->type.storage();
-    const Vector values = batch.Read(*field, all);
-    const Vector last = cutoff_->first_key.view();
-    const int ties_lose = keys_.size() == 1 && position > cutoff_->position;
-    if (storage != Storage::kText && !last.is_null(0) && !order.nulls_first) {
-      const Int128 ordinal = last.ordinal(0, storage);
-      const OrdinalRange range = order.descending ? OrdinalRange{.low = ordinal + ties_lose}
-                                                  : OrdinalRange{.high = ordinal - ties_lose};
-      return WithoutNulls(SelectInRange(values, storage, range, workspace_.arena), values.valid,
-                          workspace_.arena);
-    }
-    return RowsWhere(all.size, workspace_.arena, [&, order = order](size_t i) {
-      return CompareInOrder(storage, order, values, i, last, 0) <= -ties_lose;
-    });
-  }
-
-  SortBuffer& buffer_;
-  const std::vector<SortedBy>& keys_;
-  uint64_t wanted_;
-  Workspace& workspace_;
-  std::optional<Cutoff> cutoff_;
-};
 
 // Without keys, tells when the parts before one have given all the records that are wanted.
 class Progress {
@@ -139,26 +45,6 @@ bool IsSortedBy(Operator& input, const std::vector<SortedBy>& keys) {
                   a.order.nulls_first == b.order.nulls_first;
          });
 }
-
-// Hands on the batches of an operator, and counts their records for EXPLAIN ANALYZE.
-class CountingCursor final : public Cursor {
- public:
-  CountingCursor(Operator& input, Workspace& workspace, Profile& profile)
-      : input_(input.NewCursor(workspace)), root_(input.relation().root()), profile_(profile) {}
-
-  void Seek(size_t part) override { input_->Seek(part); }
-  Batch* Next() override {
-    Batch* batch = input_->Next();
-    if (batch != nullptr && batch->workspace().settings.analyze)
-      profile_.rows += batch->Count(root_);
-    return batch;
-  }
-
- private:
-  std::unique_ptr<Cursor> input_;
-  const Field& root_;
-  Profile& profile_;
-};
 
 class Sort final : public Operator, public Splittable {
  public:
@@ -225,7 +111,11 @@ class Sort final : public Operator, public Splittable {
     grant_.emplace(settings);
     sorter_.emplace(SortLayout{relation(), keys_}, settings, pipeline.workers(), grant_->bytes(),
                     spilled_);
-    Collect(pipeline, wanted, wanted != kAll);
+    if (!keys_.empty() && SuitsTopSearch(source, wanted)) {
+      SearchTop(source, pipeline, {relation(), keys_}, wanted, profile(), *sorter_);
+    } else {
+      Collect(pipeline, wanted, wanted != kAll);
+    }
 
     const Charge charge(pipeline.workspace(0), profile());
     sorter_->Finish(offset, end);

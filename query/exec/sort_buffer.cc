@@ -1,5 +1,7 @@
 #include "query/exec/sort_buffer.h"
 
+#include <algorithm>
+
 namespace pinstripe::query {
 
 std::vector<RowOrder::Key> SortLayout::KeysAt(Batch& batch, Rows rows) const {
@@ -7,6 +9,16 @@ std::vector<RowOrder::Key> SortLayout::KeysAt(Batch& batch, Rows rows) const {
   for (const auto& [field, order] : keys)
     values.push_back({batch.Read(*field, rows), field->type.storage(), order});
   return values;
+}
+
+bool SortLayout::HasKey(const Field& field) const {
+  return std::ranges::find(keys, &field, &SortedBy::field) != keys.end();
+}
+
+void SortBuffer::Take(SortBuffer& other, int threads) {
+  store.Take(other.store, threads);
+  positions.Append(other.positions.span());
+  other.positions.clear();
 }
 
 void SortBuffer::Clear() {

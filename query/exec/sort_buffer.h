@@ -12,6 +12,7 @@ namespace pinstripe::query {
 struct SortLayout {
   // The keys at some rows of a batch.
   std::vector<RowOrder::Key> KeysAt(Batch& batch, Rows rows) const;
+  bool HasKey(const Field& field) const;
 
   const Relation& relation;
   std::vector<SortedBy> keys;
@@ -28,6 +29,8 @@ struct SortBuffer {
   void Clear();
   // Adds some records of `batch`. The caller adds their positions.
   void Append(Batch& batch, Rows rows);
+  // Moves the records of `other` to the end.
+  void Take(SortBuffer& other, int threads);
   // The rows of the first `count` records, in order.
   Buffer<uint32_t> Sorted(int threads, uint64_t count = kNoRow) const;
   // Keeps only those records, in that order.

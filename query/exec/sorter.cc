@@ -64,11 +64,8 @@ void Sorter::Spill(SortBuffer& buffer, int threads) {
 void Sorter::Finish(uint64_t begin, uint64_t end) {
   if (!spilled()) {
     SortBuffer& all = buffers_[0];
-    for (; buffers_.size() > 1; buffers_.pop_back()) {
-      all.store.Take(buffers_.back().store,
-                     all.store.size() > kBatchRecords ? settings_.threads : 1);
-      all.positions.Append(buffers_.back().positions.span());
-    }
+    for (; buffers_.size() > 1; buffers_.pop_back())
+      all.Take(buffers_.back(), all.store.size() > kBatchRecords ? settings_.threads : 1);
     order_ = all.Sorted(settings_.threads, end);
     all.positions = {};
     begin_.record = std::min<uint64_t>(begin, order_.size());

@@ -50,7 +50,7 @@ class SpilledGroups::Finisher final : public Cursor {
     next_row_ += size;
     profile_.rows += size;
     batch_.arena().Reset();
-    batch_.Assign(members);
+    batch_.Assign(members, size);
     return &batch_;
   }
 

@@ -9,24 +9,6 @@
 namespace pinstripe::query {
 namespace {
 
-class CountingCursor final : public Cursor {
- public:
-  CountingCursor(Operator& owner, Workspace& workspace)
-      : owner_(owner), input_(owner.input()->NewCursor(workspace)) {}
-
-  void Seek(size_t part) override { input_->Seek(part); }
-  Batch* Next() override {
-    Batch* batch = input_->Next();
-    if (batch != nullptr && batch->workspace().settings.analyze)
-      owner_.profile().rows += batch->Count(owner_.relation().root());
-    return batch;
-  }
-
- private:
-  Operator& owner_;
-  std::unique_ptr<Cursor> input_;
-};
-
 class AfterSubqueries final : public Operator {
  public:
   AfterSubqueries(Relation& relation, std::unique_ptr<Operator> input,
@@ -43,7 +25,7 @@ class AfterSubqueries final : public Operator {
     return input()->Start(settings);
   }
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
-    return std::make_unique<CountingCursor>(*this, workspace);
+    return std::make_unique<CountingCursor>(*input(), workspace, profile());
   }
 
   std::string Describe() const override {
@@ -139,7 +121,7 @@ void SubqueryValues::Collect(Operator& subquery, const Settings& settings) {
   if (is_set_) {
     grant_->Keep(set_bytes());
     store_ = std::move(std::move(*distinct).TakeColumns()[0]);
-    index_ = IndexKeys({store_.view()}, {storage}, settings.threads);
+    index_ = IndexKeys({store_.view()}, {storage}, /*finds_all=*/false, settings.threads);
   }
   values_ = store_.view();
 }

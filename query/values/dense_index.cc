@@ -60,13 +60,27 @@ bool DenseIndex::Insert(const Vector& keys, ValueStore& known, uint32_t* ids, Ar
   return true;
 }
 
-void DenseIndex::Find(const Vector& keys, uint32_t* ids) const {
+void DenseIndex::Find(const Vector& keys, uint32_t* ids, Arena& arena) const {
+  const uint32_t size = keys.size;
+  if (ids_.empty()) return void(std::fill_n(ids, size, kNoRow));
   const uint32_t* table = ids_.data();
-  const Int128 end = Int128{base_} + static_cast<int64_t>(ids_.size()) - 1;
-  for (size_t i = 0, size = keys.size; i < size; ++i) {
-    const Int128 key = keys.integer(i);
-    ids[i] = key >= base_ && key < end ? table[static_cast<size_t>(key - base_) + 1] : kNoRow;
-    if (keys.is_null(i)) ids[i] = ids_.empty() ? kNoRow : table[0];
+  const uint64_t length = ids_.size() - 1;
+  const Vector flat = Flatten(keys, arena);
+  if (flat.wides != nullptr) {
+    for (size_t i = 0; i < size; ++i) {
+      const Int128 key = flat.wides[i];
+      ids[i] = key >= base_ && key < Int128{base_} + length
+                   ? table[static_cast<size_t>(key - base_) + 1]
+                   : kNoRow;
+    }
+  } else {
+    for (size_t i = 0, base = base_; i < size; ++i) {
+      const uint64_t place = flat.words[i] - base;
+      ids[i] = table[std::min(place + 1, length)] | -uint32_t{place >= length};
+    }
+  }
+  if (const uint8_t* valid = keys.valid) {
+    for (size_t i = 0; i < size; ++i) ids[i] = valid[i] != 0 ? ids[i] : table[0];
   }
 }
 

@@ -14,7 +14,7 @@ class DenseIndex {
   // array would grow too long it returns false instead. Nothing else may add to `known`.
   bool Insert(const Vector& keys, ValueStore& known, uint32_t* ids, Arena& arena);
   // Sets `ids` to the place of each of `keys`, or to kNoRow. Any number of threads may call it.
-  void Find(const Vector& keys, uint32_t* ids) const;
+  void Find(const Vector& keys, uint32_t* ids, Arena& arena) const;
   size_t size_bytes() const { return ids_.span().size_bytes(); }
 
  private:

@@ -11,11 +11,6 @@
 namespace pinstripe::query {
 namespace {
 
-// Whether work on the entries of a vector is much less than on its values.
-bool HasFewEntries(const Vector& values) {
-  return values.codes != nullptr && values.entries <= values.size / 2;
-}
-
 void ForgetNulls(const uint8_t* valid, uint32_t size, uint32_t* __restrict first) {
   if (valid == nullptr) return;
   for (uint32_t i = 0; i < size; ++i) first[i] |= uint32_t{valid[i]} - 1;
@@ -105,19 +100,33 @@ class SortedKeys final : public JoinIndex {
 
 class DenseKeys final : public JoinIndex {
  public:
-  DenseKeys(const Vector& keys, int64_t low, uint64_t count) : low_(low), count_(count) {
+  DenseKeys(const Vector keys, int64_t low, uint64_t count, bool links) : low_(low), count_(count) {
     uint32_t* firsts = firsts_.Assign(count + 1, kNoRow);
     const uint32_t last = keys.size - 1;
-    ForEachPrefetched(
-        firsts_, keys.size, [&](size_t i) { return PlaceOf(keys.words[last - i]); },
-        [&](size_t i) {
-          const auto row = static_cast<uint32_t>(last - i);
-          if (keys.is_null(row)) return;
-          const uint32_t later = std::exchange(firsts[PlaceOf(keys.words[row])], row);
-          if (later == kNoRow) return;
-          if (next_.empty()) next_.Assign(keys.size, kNoRow);
-          next_[row] = later;
-        });
+    // NULLs go to the last place, which is emptied afterwards.
+    const auto place = [=](size_t i) {
+      const uint64_t null = keys.valid != nullptr ? keys.valid[last - i] - uint64_t{1} : 0;
+      return std::min((static_cast<uint64_t>(keys.words[last - i]) - low) | null, count);
+    };
+    size_t done = 0;
+    if (links) {
+      // Keys that are all different need no links.
+      for (; done < keys.size && (firsts[place(done)] == kNoRow || place(done) == count); ++done)
+        firsts[place(done)] = last - done;
+    }
+    const auto later_place = [=](size_t i) { return place(done + i); };
+    const uint32_t top = last - done;
+    if (links && done < keys.size) {
+      uint32_t* next = next_.Reset(keys.size);
+      std::fill(next + top, next + keys.size, kNoRow);
+      ForEachPrefetched(firsts_, keys.size - done, later_place, [=](size_t i) {
+        next[top - i] = std::exchange(firsts[later_place(i)], top - i);
+      });
+    } else {
+      ForEachPrefetched(firsts_, keys.size - done, later_place,
+                        [=](size_t i) { firsts[later_place(i)] = top - i; });
+    }
+    firsts[count] = kNoRow;
   }
 
   void Find(std::span<const Vector> keys, uint32_t size, uint32_t* first,
@@ -306,7 +315,9 @@ class HashedKeys final : public JoinIndex {
       while ((slots[at].row != kNoRow) & (slots[at].tag != tag)) at = After(at);
       first[sought[i]] = slots[at].row;
     });
-    const Rows found = RowsWhere(size, arena, [=](size_t i) { return first[i] != kNoRow; });
+    const Rows found = Compose(
+        sought, RowsWhere(sought.size, arena, [=](size_t i) { return first[sought[i]] != kNoRow; }),
+        arena);
     const uint32_t* rows = GatherArray(first, found.positions, found.size, arena);
     bool right = true;
     for (size_t k = 0; k < keys.size(); ++k) {
@@ -323,10 +334,54 @@ class HashedKeys final : public JoinIndex {
   Buffer<uint64_t> screen_;
 };
 
+class GroupKeys final : public JoinIndex {
+ public:
+  GroupKeys(std::span<const Vector> keys, std::vector<Storage> storages)
+      : table_(std::move(storages), /*use_codes=*/keys.size() == 1), rows_(keys[0].size + 1) {
+    constexpr uint32_t kStep = 8192;
+    Arena arena;
+    rows_[0] = kNoRow;
+    for (uint32_t first = 0; first < keys[0].size; first += kStep) {
+      const uint32_t size = std::min(kStep, keys[0].size - first);
+      std::vector<Vector> some;
+      for (const Vector& key : keys) some.push_back(Slice(key, first, size));
+      arena.Reset();
+      const uint32_t* ids = table_.Insert(some, arena);
+      for (uint32_t i = 0; i < size; ++i) rows_[ids[i] + 1] = first + i;
+    }
+  }
+
+  void Find(std::span<const Vector> keys, uint32_t size, uint32_t* first,
+            Arena& arena) const override {
+    if (keys.size() == 1 && HasFewEntries(keys[0]) && keys[0].entries > 0) {
+      const Vector entries[] = {keys[0].Entries()};
+      const Vector null[] = {AllNull(1, arena)};
+      auto* of_entries = arena.Allocate<uint32_t>(entries[0].size + 1);
+      Find(null, 1, of_entries, arena);
+      Find(entries, entries[0].size, of_entries + 1, arena);
+      for (uint32_t i = 0; i < size; ++i)
+        first[i] = of_entries[(keys[0].codes[i] + 1) * !keys[0].is_null(i)];
+      return;
+    }
+    table_.Find(keys, first, arena);
+    for (uint32_t i = 0; i < size; ++i) first[i] = rows_[first[i] + 1];
+  }
+
+ private:
+  KeyTable table_;
+  // The row of each number in the table, after that for kNoRow.
+  Buffer<uint32_t> rows_;
+};
+
 }  // namespace
 
+std::unique_ptr<JoinIndex> IndexGroups(std::span<const Vector> keys,
+                                       std::vector<Storage> storages) {
+  return std::make_unique<GroupKeys>(keys, std::move(storages));
+}
+
 std::unique_ptr<JoinIndex> IndexKeys(std::vector<Vector> keys, std::vector<Storage> storages,
-                                     int threads) {
+                                     bool finds_all, int threads) {
   const Vector& key = keys[0];
   if (key.size == 0) return IndexAllRows(0);
   if (storages == std::vector{Storage::kInteger} && key.words != nullptr) {
@@ -335,7 +390,7 @@ std::unique_ptr<JoinIndex> IndexKeys(std::vector<Vector> keys, std::vector<Stora
     const auto [low, high] = BoundsOf(key.words, key.size);
     const uint64_t spread = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
     if (spread < std::max(kPlacesPerRow * key.size, kCheapPlaces))
-      return std::make_unique<DenseKeys>(key, low, spread + 1);
+      return std::make_unique<DenseKeys>(key, low, spread + 1, finds_all);
   }
   return std::make_unique<HashedKeys>(std::move(keys), std::move(storages), threads);
 }
@@ -345,25 +400,6 @@ std::unique_ptr<JoinIndex> IndexSortedKeys(const Vector& keys, Storage storage) 
 }
 
 std::unique_ptr<JoinIndex> IndexAllRows(uint32_t size) { return std::make_unique<AllRows>(size); }
-
-const uint64_t* HashKeys(std::span<const Vector> keys, std::span<const Storage> storages,
-                         uint32_t size, Arena& arena) {
-  const uint64_t* hashes = nullptr;
-  for (size_t k = 0; k < keys.size(); ++k) {
-    const Vector& key = keys[k];
-    const uint64_t* column =
-        HasFewEntries(key)
-            ? GatherArray(HashValues(key.Entries(), storages[k], arena), key.codes, size, arena)
-            : HashValues(key, storages[k], arena);
-    if (k > 0) {
-      auto* __restrict both = arena.Allocate<uint64_t>(size);
-      for (uint32_t i = 0; i < size; ++i) both[i] = hashes[i] * 0x9e3779b97f4a7c15 + column[i];
-      column = both;
-    }
-    hashes = column;
-  }
-  return keys.empty() ? arena.Filled<uint64_t>(size, 0) : hashes;
-}
 
 const uint8_t* ValidKeys(std::span<const Vector> keys, Arena& arena) {
   const uint8_t* valid = nullptr;

@@ -28,17 +28,17 @@ class JoinIndex {
   Buffer<uint32_t> next_;
 };
 
-// A hash table, or an array if the keys are integers that lie close together.
+// A hash table, or an array if the keys are integers that lie close together. Without `finds_all`,
+// nothing may be asked of `next`.
 std::unique_ptr<JoinIndex> IndexKeys(std::vector<Vector> keys, std::vector<Storage> storages,
-                                     int threads);
+                                     bool finds_all, int threads);
+// For keys that all differ, as those of groups do. In this index, NULL equals NULL.
+std::unique_ptr<JoinIndex> IndexGroups(std::span<const Vector> keys, std::vector<Storage> storages);
 // For one column in ascending order, of which ascending keys are sought.
 std::unique_ptr<JoinIndex> IndexSortedKeys(const Vector& keys, Storage storage);
 // For keys of no columns: every one of `size` rows has every key.
 std::unique_ptr<JoinIndex> IndexAllRows(uint32_t size);
 
-// A hash of each of `size` keys, the same for equal keys however they are held.
-const uint64_t* HashKeys(std::span<const Vector> keys, std::span<const Storage> storages,
-                         uint32_t size, Arena& arena);
 // As Vector::valid, for whole keys.
 const uint8_t* ValidKeys(std::span<const Vector> keys, Arena& arena);
 

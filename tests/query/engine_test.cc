@@ -78,6 +78,44 @@ TEST_F(Engine, LimitReadsOnlyWhatItNeeds) {
               HasSubstr("pages read: 1,"));
 }
 
+TEST_F(Engine, ATopReadsTheRestOfOnlyItsWinners) {
+  const std::string sql = "SELECT part.name, nums FROM t ORDER BY part.n, id LIMIT 2 OFFSET 1";
+  std::vector<int> ids(3);
+  for (int i = 0; i < kRecords; ++i) {
+    if (const int n = i * 7919 % kRecords; n < 3) ids[n] = i;
+  }
+  EXPECT_EQ(Rows(sql), Rows(absl::StrFormat(
+                           "SELECT part.name, nums FROM t WHERE id IN (%d, %d) ORDER BY part.n",
+                           ids[1], ids[2])));
+  // The cast fails for all but the winners.
+  EXPECT_EQ(CsvRows("SELECT CAST(CASE WHEN part.n < 3 THEN '7' ELSE part.name END AS BIGINT) "
+                    "FROM t ORDER BY part.n LIMIT 3",
+                    options_),
+            "7\n7\n7\n");
+}
+
+TEST_F(Engine, CollectsTheRowsOfAllThreadsInOrder) {
+  std::string ascending[2];
+  std::string descending[2];
+  for (int i = 0; i < kRecords; ++i) {
+    absl::StrAppend(&ascending[i % 2], i < 2 ? "" : "--", i);
+    absl::StrAppend(&descending[i % 2], kRecords - 2 - i / 2 * 2 + i % 2);
+  }
+  for (int odd = 0; odd < 2; ++odd) {
+    const auto of_group = [&](const char* aggregate) {
+      return Rows(absl::StrCat("SELECT a FROM (SELECT id % 2 AS odd, ", aggregate,
+                               " AS a FROM t GROUP BY 1) WHERE odd = ", odd));
+    };
+    EXPECT_TRUE(of_group("STRING_AGG(id, '--')") == ascending[odd] + "\n");
+    EXPECT_TRUE(of_group("STRING_AGG(id, '' ORDER BY id DESC)") == descending[odd] + "\n");
+    EXPECT_EQ(of_group("STRING_AGG(DISTINCT id % 6, '')"), odd == 0 ? "024\n" : "135\n");
+    EXPECT_EQ(of_group("QUANTILE_DISC(part.n, 0.25)"), absl::StrCat(kRecords / 4 - 2 + odd, "\n"));
+    EXPECT_EQ(of_group("QUANTILE_DISC(id // 20000, 0.5)"), "1\n");
+    EXPECT_EQ(of_group("COUNT(DISTINCT part.name)"), "500\n");
+    EXPECT_EQ(of_group("APPROX_COUNT_DISTINCT(id % 512)"), "256\n");
+  }
+}
+
 TEST_F(Engine, SortsAllRecords) {
   std::string expected;
   for (int n = kRecords - 1; n >= 0; --n) absl::StrAppend(&expected, n, "\n");

@@ -120,6 +120,16 @@ TEST_F(Joins, OneMonthOfFiveYearsReadsUnderOneInTwentyPages) {
   }
 }
 
+TEST_F(Joins, BuildPagesBeyondTheKeysOfTheProbeSideAreSkipped) {
+  // The statuses of `big` go up to 1824, and each has one partner.
+  const std::string sql =
+      "SELECT COUNT(*), SUM(s.time_us) FROM big b JOIN small s ON b.status = s.time_us";
+  int64_t sum = 0;
+  for (int i = 0; i < std::ssize(big_); ++i) sum += i / 20;
+  EXPECT_EQ(CsvRows(sql, Limited()), absl::StrCat(big_.size(), ",", sum, "\n"));
+  EXPECT_THAT(Profile(sql), HasSubstr("pages read: 10, skipped: 90"));
+}
+
 TEST_F(Joins, SortedInputsAreMerged) {
   const std::string sql =
       "SELECT COUNT(*), COUNT(s.status), SUM(s.time_us) FROM (SELECT status FROM big ORDER BY 1) b "
@@ -211,7 +221,7 @@ TEST(JoinIndex, ListsTheRowsOfEachKeyInOrderOnAnyThreads) {
   }
   const query::Vector sought[] = {keys.view()};
   for (const int threads : {1, 4}) {
-    const auto index = query::IndexKeys({keys.view()}, {query::Storage::kInteger}, threads);
+    const auto index = query::IndexKeys({keys.view()}, {query::Storage::kInteger}, true, threads);
     std::vector<uint32_t> first(kRows);
     query::Arena arena;
     index->Find(sought, kRows, first.data(), arena);
