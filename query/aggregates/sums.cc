@@ -172,6 +172,7 @@ class IntegerSum final : public Accumulator {
   }
 
   bool Slide(std::span<const Frame> frames) override {
+    if (overflow_.empty() && SlideInWords(frames)) return true;
     // They may wrap, since only their differences matter.
     Buffer<unsigned __int128> totals(states_.size() + 1);
     Buffer<uint64_t> counts(states_.size() + 1);
@@ -236,6 +237,28 @@ class IntegerSum final : public Accumulator {
     if (__builtin_add_overflow(overflow_[group], sum, &overflow_[group]))
       FailOutOfRange("overflow: the sum needs more than 128 bits");
     states_[group].count += count;
+  }
+
+  // Returns false, having done nothing, if a sum might not fit.
+  bool SlideInWords(std::span<const Frame> frames) {
+    const size_t size = states_.size();
+    Buffer<State> totals(size + 1);
+    State total = totals[0] = State();
+    uint64_t magnitudes = 0;
+    for (size_t i = 0; i < size; ++i) {
+      const State state = states_[i];
+      const auto word = static_cast<uint64_t>(state.sum);
+      magnitudes += state.sum < 0 ? -word : word;
+      if (magnitudes > kMaxWord) return false;
+      totals[i + 1] = total = {total.sum + state.sum, total.count + state.count};
+    }
+    State* __restrict out = states_.Reset(frames.size());
+    for (const auto [begin, end] : frames) {
+      *out++ = begin >= end ? State()
+                            : State{totals[end].sum - totals[begin].sum,
+                                    totals[end].count - totals[begin].count};
+    }
+    return true;
   }
 
   static bool SumsFit(const Vector& values) {

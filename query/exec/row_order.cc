@@ -128,7 +128,7 @@ uint64_t RowOrder::SetLeadsOf(Entries entries, Stage stage) const {
     constexpr size_t kAhead = 16;
     const SortEntry* ahead = entries.data();
     const SortEntry* const last = entries.data() + entries.size() - 1;
-    return fill([&, values, skipped = stage.step * kLeadBytes](uint32_t row) {
+    return fill([&, values, skipped = stage.step](uint32_t row) {
       __builtin_prefetch(values.texts.offsets +
                          values.entry(std::min(ahead + 2 * kAhead, last)->row));
       __builtin_prefetch(values.text(std::min(ahead++ + kAhead, last)->row).data() + skipped);
@@ -156,17 +156,29 @@ bool RowOrder::Precedes(uint32_t a, uint32_t b, size_t first_key) const {
 // Passes over the stages at which all entries tie, and returns the one that it used.
 RowOrder::Stage RowOrder::SetLeads(Entries entries, Stage stage, int threads) const {
   while (true) {
-    bool differ = false;
+    std::atomic<uint64_t> differences = 0;
     if (threads == 1 || entries.size() < kRowsWorthThreads) {
-      differ = SetLeadsOf(entries, stage) != 0;
+      differences.store(SetLeadsOf(entries, stage), std::memory_order_relaxed);
     } else {
-      std::atomic<uint64_t> differences = 0;
       const auto start = [&](size_t task) { return &entries[0] + entries.size() * task / threads; };
       RunTasks(threads, threads, [&](int, size_t task) {
         differences |= SetLeadsOf({start(task), start(task + 1)}, stage);
       });
       for (int task = 1; task < threads; ++task) differences |= start(task)->lead ^ start(0)->lead;
-      differ = differences != 0;
+    }
+    const bool differ = differences != 0;
+    // The first stage reads the texts in order, so starting again after the bytes that all share
+    // costs much less than another stage would.
+    if (differ && stage.depth == 0 && stage.key < keys_.size() &&
+        keys_[stage.key].storage == Storage::kText) {
+      constexpr int kLeastSharedBytes = 3;
+      const int shared = std::countl_zero(differences.load()) / 8;
+      const uint64_t lead = keys_[stage.key].order.descending ? ~entries[0].lead : entries[0].lead;
+      // A zero may stand for no byte at all.
+      if (shared >= kLeastSharedBytes && (lead >> (64 - 8 * shared) & 0xff) != 0) {
+        stage.step += shared;
+        continue;
+      }
     }
     const std::optional<Stage> next =
         !differ && entries.size() > 1 ? NextStage(entries, stage) : std::nullopt;
@@ -189,7 +201,7 @@ std::optional<RowOrder::Stage> RowOrder::NextStage(Entries tied, Stage stage) co
       })) {
     return std::nullopt;
   }
-  const size_t step = stage.step + 1;
+  const size_t step = stage.step + (key.storage == Storage::kText ? kLeadBytes : 1);
   const bool goes_on =
       !is_null && (key.storage == Storage::kText
                        ? static_cast<uint8_t>(key.order.descending ? ~lead : lead) == kLeadBytes
@@ -255,6 +267,11 @@ void RowOrder::KeepFirst(uint64_t count) {
 }
 
 void RowOrder::Sort() {
+  // Logs often come in order.
+  if (std::adjacent_find(entries_.begin(), entries_.end(), [](SortEntry a, SortEntry b) {
+        return a.lead >= b.lead;
+      }) == entries_.end())
+    return;
   Buffer<SortEntry> spare(entries_.size());
   Sort({entries_.data(), entries_.size()}, spare.data(), first_stage_, threads_);
 }

@@ -36,8 +36,8 @@ class RowOrder {
   // Which 64 bits: after the last key comes the position.
   struct Stage {
     size_t key = 0;
-    size_t step = 0;
-    int depth = 0;  // How many stages have split the entries so far.
+    size_t step = 0;  // In a text, how many bytes come before the lead.
+    int depth = 0;    // How many stages have split the entries so far.
   };
 
   bool NumberByPosition();

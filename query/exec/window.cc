@@ -97,12 +97,7 @@ class Window final : public Operator {
     const Charge charge(workspace, profile());
     sorter_->Finish();
     results_.emplace(plan_, sorter_->spilled() ? std::make_unique<SpillFile>(spilled_) : nullptr);
-    WindowComputer computer(plan_, layout_, *results_);
-    std::vector<WindowComputer::Input> inputs(settings.threads);
-    sorter_->ForEachPiece(
-        [&](int worker, Batch& batch) { inputs[worker] = computer.Prepare(batch); },
-        [&](int worker) { computer.Add(inputs[worker]); });
-    computer.Finish();
+    Compute(settings);
     grant_->Keep(sorter_->held_bytes() + results_->held_bytes());
     profile().rows = sorter_->records();
     return sorter_->pieces();
@@ -125,6 +120,40 @@ class Window final : public Operator {
   }
 
  private:
+  // Jobs are cut in order, and the worker that has cut one runs it once its turn is over.
+  void Compute(const Settings& settings) {
+    WindowComputer computer(plan_, layout_, *results_);
+    struct Worker {
+      WindowComputer::Input input;
+      std::vector<WindowComputer::Job> jobs;
+      Arena arena;
+    };
+    std::vector<Worker> workers(settings.threads);
+    const auto run_jobs = [&](Worker& worker) {
+      for (const auto& job : std::exchange(worker.jobs, {})) computer.Run(job, worker.arena);
+    };
+    sorter_->ForEachPiece(
+        [&](int i, Batch& batch) {
+          run_jobs(workers[i]);
+          workers[i].input = computer.Prepare(batch);
+        },
+        [&](int i) {
+          Worker& worker = workers[i];
+          worker.jobs = computer.Add(worker.input);
+          // Large jobs run one at a time, and leave no memory behind.
+          constexpr size_t kMostRowsAtOnce = 1 << 16;
+          if (sorter_->spilled() || std::ranges::any_of(worker.jobs, [](const auto& job) {
+                return job.breaks.size() > kMostRowsAtOnce;
+              })) {
+            run_jobs(worker);
+            worker.arena = Arena();
+          }
+        });
+    for (Worker& worker : workers) run_jobs(worker);
+    workers[0].jobs = computer.Finish();
+    run_jobs(workers[0]);
+  }
+
   void SortInput(const Settings& settings) {
     Pipeline pipeline(*input(), settings);
     grant_.emplace(settings);

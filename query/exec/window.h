@@ -53,7 +53,7 @@ struct WindowCall {
   WindowFrame frame;
   bool ignores_nulls = false;
   // A child of the result's root that has no source.
-  const Field* result = nullptr;
+  Field* result = nullptr;
   Place place;
 };
 
@@ -68,5 +68,12 @@ struct WindowPlan {
 // Every field of `result` but those of the calls has a `source` in the input.
 std::unique_ptr<Operator> MakeWindow(std::unique_ptr<Operator> input, Relation& result,
                                      WindowPlan plan);
+
+// Whether every call is an aggregate of its whole partition, in no order.
+bool TakesWholePartitions(const WindowPlan& plan);
+// For such a plan, whose `keys` read its PARTITION BY. It fills `groups`, which is empty, and makes
+// fields of that the sources of the results.
+std::unique_ptr<Operator> MakePartitionLookup(std::unique_ptr<Operator> input, Relation& result,
+                                              Relation& groups, Exprs keys, WindowPlan plan);
 
 }  // namespace pinstripe::query

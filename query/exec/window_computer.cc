@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "query/exec/evaluator.h"
+#include "query/values/key_table.h"
 
 namespace pinstripe::query {
 namespace {
@@ -17,6 +18,17 @@ void MarkBreaks(const RowOrder::Key& key, Break kind, Break* breaks) {
       values.valid == nullptr) {
     for (size_t i = 1; i < values.size; ++i)
       breaks[i] = values.words[i] != values.words[i - 1] ? kind : breaks[i];
+    return;
+  }
+  if (key.storage == Storage::kText && values.valid == nullptr && values.size > 0) {
+    std::string_view before = values.text(0);
+    for (size_t i = 1; i < values.size; ++i) {
+      constexpr size_t kAhead = 24;
+      if (i + kAhead < values.size) __builtin_prefetch(values.text(i + kAhead).data());
+      const std::string_view text = values.text(i);
+      const Break same = breaks[i];
+      breaks[i] = EqualPadded(text, std::exchange(before, text)) ? same : kind;
+    }
     return;
   }
   for (size_t i = 1; i < values.size; ++i) {
@@ -71,9 +83,9 @@ WindowComputer::Input WindowComputer::Prepare(Batch& batch) const {
   return input;
 }
 
-void WindowComputer::Add(const Input& input) {
+std::vector<WindowComputer::Job> WindowComputer::Add(const Input& input) {
   results_.Announce(input.size);
-  if (input.size == 0) return;
+  if (input.size == 0) return {};
   input.breaks[0] = breaks_.empty() ? Break::kPartition : BreakBefore(input.keys);
   last_keys_.clear();
   for (const RowOrder::Key& key : input.keys)
@@ -88,22 +100,28 @@ void WindowComputer::Add(const Input& input) {
     const Break* last = end - 1;
     while (*last != Break::kPartition) --last;
     // What has been carried belongs to the first partition alone.
-    if (!carries_.empty()) ComputeWhole(size() - (end - first));
-    ComputeWhole(size() - (end - last));
+    if (!carries_.empty()) CutWhole(size() - (end - first));
+    CutWhole(size() - (end - last));
   } else if (reach_ && size() >= next_try_) {
-    ComputeWithinPartition();
+    CutWithinPartition();
   }
+  return std::exchange(jobs_, {});
 }
 
-// Computes and drops the rows before `end`, where a partition ends.
-void WindowComputer::ComputeWhole(uint32_t end) {
+std::vector<WindowComputer::Job> WindowComputer::Finish() {
+  CutWhole(size());
+  return std::exchange(jobs_, {});
+}
+
+// Hands over and drops the rows before `end`, where a partition ends.
+void WindowComputer::CutWhole(uint32_t end) {
   if (end == 0) return;
-  Compute(end, end, end);
+  Cut(end, end, end);
   carries_.clear();
   next_try_ = 0;
 }
 
-void WindowComputer::ComputeWithinPartition() {
+void WindowComputer::CutWithinPartition() {
   const auto cut_before = [&](int64_t row) {
     while (row > 0 && reach_->takes_peers && breaks_[row] == Break::kNone) --row;
     return static_cast<uint32_t>(std::max<int64_t>(row, 0));
@@ -116,37 +134,50 @@ void WindowComputer::ComputeWithinPartition() {
     return;
   }
   carries_.resize(plan_.calls.size());
-  Compute(size(), settled, dropped);
+  Cut(size(), settled, dropped);
   breaks_[0] = Break::kPartition;
 }
 
-// Computes the rows before `end`, hands on the results before `settled`, and drops the first rows.
-void WindowComputer::Compute(uint32_t end, uint32_t settled, uint32_t dropped) {
-  arena_.Reset();
-  std::vector<Vector> columns;
-  for (const ValueStore& column : columns_) columns.push_back(Slice(column.view(), 0, end));
-  WindowRows rows(breaks_.span().first(end), needs_key_ ? columns.back() : Vector());
-  rows.carried = dropped < end ? dropped : 0;
+// Makes a job of the rows before `end`, for the results before `settled`, and drops the first rows.
+void WindowComputer::Cut(uint32_t end, uint32_t settled, uint32_t dropped) {
+  const uint32_t kept = size() - dropped;
+  Job& job = jobs_.emplace_back(Job{std::exchange(breaks_, {}), std::exchange(columns_, {}),
+                                    carries_, settled_, results_.Reserve(settled - settled_)});
+  settled_ = settled - dropped;
+  breaks_.Append(job.breaks.span().subspan(dropped));
+  job.breaks.resize(end);
+  for (size_t i = 0; i < storages_.size(); ++i)
+    columns_.emplace_back(storages_[i]).Append(Slice(job.columns[i].view(), dropped, kept));
+  for (size_t i = 0; i < carries_.size() && dropped < end; ++i) {
+    arena_.Reset();
+    Blaming(plan_.calls[i].place, [&] {
+      carries_[i].Add(plan_.calls[i], job.breaks.span().first(dropped),
+                      ArgumentsAt(i, job.columns, dropped), arena_);
+    });
+  }
+}
+
+std::vector<Vector> WindowComputer::ArgumentsAt(size_t call, std::span<const ValueStore> columns,
+                                                uint32_t rows) const {
+  std::vector<Vector> args;
+  for (size_t i = first_columns_[call]; i < first_columns_[call + 1]; ++i)
+    args.push_back(Slice(columns[i].view(), 0, rows));
+  return args;
+}
+
+void WindowComputer::Run(const Job& job, Arena& arena) const {
+  arena.Reset();
+  const auto size = static_cast<uint32_t>(job.breaks.size());
+  const WindowRows rows(job.breaks.span(),
+                        needs_key_ ? Slice(job.columns.back().view(), 0, size) : Vector());
   std::vector<Vector> results;
   for (size_t i = 0; i < plan_.calls.size(); ++i) {
-    const std::span args(columns.data() + first_columns_[i],
-                         columns.data() + first_columns_[i + 1]);
-    Carry none;
     results.push_back(Blaming(plan_.calls[i].place, [&] {
-      return ComputeWindow(plan_.calls[i], plan_, rows, args, carries_.empty() ? none : carries_[i],
-                           arena_);
+      return ComputeWindow(plan_.calls[i], plan_, rows, ArgumentsAt(i, job.columns, size),
+                           job.carries.empty() ? Carry() : job.carries[i], arena);
     }));
   }
-  results_.Add(results, {settled_, settled});
-  settled_ = settled - dropped;
-  const uint32_t kept = size() - dropped;
-  std::copy_n(breaks_.data() + dropped, kept, breaks_.data());
-  breaks_.resize(kept);
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    ValueStore rest(storages_[i]);
-    rest.Append(Slice(columns_[i].view(), dropped, kept));
-    columns_[i] = std::move(rest);
-  }
+  results_.Fill(job.room, results, job.first_wanted);
 }
 
 }  // namespace pinstripe::query

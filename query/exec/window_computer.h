@@ -18,20 +18,35 @@ class WindowComputer {
     uint32_t size;
   };
 
+  // Rows whose results can be computed without any others, on any thread.
+  struct Job {
+    Buffer<Break> breaks;
+    std::vector<ValueStore> columns;
+    std::vector<Carry> carries;
+    // The results from this row on go to `room`.
+    uint32_t first_wanted;
+    std::vector<WindowResults::Fragment*> room;
+  };
+
   WindowComputer(const WindowPlan& plan, const SortLayout& layout, WindowResults& results);
 
-  // Any number of threads may call it at once.
+  // Any number of threads may call these at once.
   Input Prepare(Batch& batch) const;
-  void Add(const Input& input);
-  void Finish() { ComputeWhole(size()); }
+  void Run(const Job& job, Arena& arena) const;
+
+  // Each returns the jobs that have become possible.
+  std::vector<Job> Add(const Input& input);
+  std::vector<Job> Finish();
 
  private:
   uint32_t size() const { return static_cast<uint32_t>(breaks_.size()); }
   Break BreakAt(size_t key) const;
   Break BreakBefore(const std::vector<RowOrder::Key>& keys) const;
-  void ComputeWhole(uint32_t end);
-  void ComputeWithinPartition();
-  void Compute(uint32_t end, uint32_t settled, uint32_t dropped);
+  std::vector<Vector> ArgumentsAt(size_t call, std::span<const ValueStore> columns,
+                                  uint32_t rows) const;
+  void CutWhole(uint32_t end);
+  void CutWithinPartition();
+  void Cut(uint32_t end, uint32_t settled, uint32_t dropped);
 
   const WindowPlan& plan_;
   const SortLayout& layout_;
@@ -51,6 +66,7 @@ class WindowComputer {
   uint32_t settled_ = 0;
   // It does not try to drop part of a partition before it holds this many.
   uint64_t next_try_ = 0;
+  std::vector<Job> jobs_;
   Arena arena_;
 };
 

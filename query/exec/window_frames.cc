@@ -32,6 +32,7 @@ class BoundFinder {
         Set({row, row + 1}, Step(row, partition.begin, partition.end));
       return;
     }
+    if (bound_.kind == Bound::Kind::kCurrentRow) return FindEdgesOfPeers(partition);
     starts_.clear();
     rows_.ForEachPeers(partition, [&](Frame peers) { starts_.push_back(peers.begin); });
     const auto count = static_cast<uint32_t>(starts_.size());
@@ -50,6 +51,20 @@ class BoundFinder {
   void Set(Frame rows, uint32_t to) {
     for (uint32_t row = rows.begin; row < rows.end; ++row)
       (is_end_ ? frames_[row].end : frames_[row].begin) = to;
+  }
+
+  void FindEdgesOfPeers(Frame partition) const {
+    const Break* breaks = rows_.breaks.data();
+    Frame* frames = frames_;
+    if (is_end_) {
+      for (uint32_t row = partition.end, end = row; row-- > partition.begin;) {
+        frames[row].end = end;
+        end = breaks[row] != Break::kNone ? row : end;
+      }
+    } else {
+      for (uint32_t row = partition.begin, begin = row; row < partition.end; ++row)
+        frames[row].begin = begin = breaks[row] != Break::kNone ? row : begin;
+    }
   }
 
   // NULLs are no distance from each other, and out of reach of any value.

@@ -32,8 +32,6 @@ struct WindowRows {
   Buffer<uint32_t> partition_starts;  // And then the end.
   // The first key of ORDER BY, if a frame NeedsKey.
   Vector key;
-  // If the partition goes on, how many of the first rows will not be shown again.
-  uint32_t carried = 0;
 };
 
 bool NeedsKey(const WindowFrame& frame);

@@ -10,7 +10,7 @@ namespace {
 
 using Which = WindowCall::Function;
 
-Vector Ranks(Which function, const WindowRows& rows, Carry& carry, Arena& arena) {
+Vector Ranks(Which function, const WindowRows& rows, const Carry& carry, Arena& arena) {
   auto* ranks = arena.Allocate<int64_t>(rows.size());
   rows.ForEachPartition([&](Frame partition) {
     if (function == Which::kRowNumber)
@@ -28,7 +28,6 @@ Vector Ranks(Which function, const WindowRows& rows, Carry& carry, Arena& arena)
       std::fill(ranks + peers.begin, ranks + peers.end, rank);
     });
   });
-  if (function == Which::kDenseRank && rows.carried > 0) carry.peer_sets = ranks[rows.carried - 1];
   return Vector::OfWords(ranks, rows.size());
 }
 
@@ -162,55 +161,76 @@ void AggregateEach(std::span<const Frame> frames, std::span<const Vector> args,
   }
 }
 
-// `carried` is how many of the first rows to add to `carry` afterwards.
+// The rows that an aggregate is shown, and its arguments there.
+struct Shown {
+  Shown(const AggregateCall& call, std::span<const Vector> args, uint32_t size, Arena& arena)
+      : values(args.begin(), args.begin() + std::ssize(call.args)),
+        counted(Present(call, args, size, arena), size, arena) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (i < call.function.required_arguments) values[i].valid = nullptr;
+      values[i] = Gather(values[i], counted.rows(), arena);
+    }
+  }
+
+  static const uint8_t* Present(const AggregateCall& call, std::span<const Vector> args,
+                                uint32_t size, Arena& arena) {
+    const uint8_t* present = call.filter.empty() ? nullptr : args.back().valid;
+    for (size_t i = 0; i < std::min(call.function.required_arguments, call.args.size()); ++i)
+      present = BothValid(present, args[i].valid, size, arena);
+    return present;
+  }
+
+  std::vector<Vector> values;
+  Counted counted;
+};
+
+// Takes what `carry` has into the first state.
+void LoadState(const Carry& carry, Accumulator& accumulator, Arena& arena) {
+  if (carry.state.empty()) return;
+  char* padded = arena.Allocate<char>(carry.state.size());
+  ByteSource source({padded, carry.state.copy(padded, carry.state.size())});
+  accumulator.Load(source, {arena.Zeros(1), 1});
+}
+
 Vector Aggregates(const AggregateCall& call, std::span<const Frame> frames,
-                  std::span<const Vector> args, Carry& carry, uint32_t carried, Arena& arena) {
+                  std::span<const Vector> args, const Carry& carry, Arena& arena) {
   const auto size = static_cast<uint32_t>(frames.size());
-  const uint8_t* present = call.filter.empty() ? nullptr : args.back().valid;
-  std::vector<Vector> values(args.begin(), args.begin() + std::ssize(call.args));
-  for (size_t i = 0; i < std::min(call.function.required_arguments, values.size()); ++i)
-    present = BothValid(present, std::exchange(values[i].valid, nullptr), size, arena);
-  const Counted counted(present, size, arena);
+  const auto [values, counted] = Shown(call, args, size, arena);
   const Rows rows = counted.rows();
-  for (Vector& column : values) column = Gather(column, rows, arena);
 
   // Rows that have one frame, as peers do, share its value.
-  Buffer<Frame> distinct;
-  auto* frame_of = arena.Allocate<uint32_t>(size);
+  Buffer<Frame> distinct(size);
+  auto* __restrict frame_of = arena.Allocate<uint32_t>(size);
   uint64_t framed_rows = 0;
+  uint32_t count = 0;
+  Frame last{kNoRow, 0};
   for (uint32_t row = 0; row < size; ++row) {
     const Frame frame = frames[row].empty() ? Frame{0, 0} : counted.Within(frames[row]);
-    if (distinct.empty() || !(frame == distinct.back())) {
-      distinct.push_back(frame);
-      framed_rows += frame.end - frame.begin;
-    }
-    frame_of[row] = static_cast<uint32_t>(distinct.size() - 1);
+    const bool is_new = !(frame == last);
+    distinct[count] = last = frame;
+    count += is_new;
+    framed_rows += is_new ? frame.end - frame.begin : 0;
+    frame_of[row] = count - 1;
   }
+  distinct.resize(count);
 
   const std::unique_ptr<Accumulator> accumulator = call.function.create();
   ValueStore& results = arena.NewStore(call.function.type.storage());
   const bool overlap = framed_rows > rows.size;
   const ItemAccumulator* items = accumulator->items();
   const auto position = static_cast<uint64_t>(carry.rows);
-  if ((overlap || carry.aggregate != nullptr) && accumulator->Slide({})) {
-    accumulator->Grow(rows.size);
-    accumulator->Add({values, RowRange(0, rows.size, arena), rows.size, position, arena});
+  if ((overlap || !carry.state.empty()) && accumulator->Slide({})) {
+    // The earlier rows count as one more, before all others and in every frame.
+    const uint32_t earlier = carry.state.empty() ? 0 : 1;
+    accumulator->Grow(earlier + rows.size);
+    LoadState(carry, *accumulator, arena);
+    accumulator->Add({values, RowRange(earlier, rows.size, arena), rows.size, position, arena});
+    for (Frame& frame : distinct) frame.end += earlier;
     accumulator->Slide(distinct.span());
-    if (carry.aggregate != nullptr) {
-      Buffer<char> copies;
-      carry.aggregate->Save({arena.Zeros(distinct.size()), distinct.size()}, copies);
-      ByteSource source(copies.view());
-      accumulator->Load(source, {RowRange(0, distinct.size(), arena), distinct.size()});
-    }
     accumulator->Finish(results, 1);
   } else if (!overlap || items == nullptr ||
              !items->ReduceFrames(values[0], distinct.span(), results)) {
     AggregateEach(distinct.span(), values, *accumulator, results);
-  }
-  if (const uint32_t count = counted.Before(carried); count > 0) {
-    if (carry.aggregate == nullptr) (carry.aggregate = call.function.create())->Grow(1);
-    for (Vector& column : values) column = Gather(column, RowRange(0, count, arena), count, arena);
-    carry.aggregate->Add({values, arena.Zeros(count), count, position, arena});
   }
   return Gather(results.view(), distinct.size() == size ? nullptr : frame_of, size, arena);
 }
@@ -262,8 +282,29 @@ bool Cover(const WindowCall& call, Reach& reach) {
   }
 }
 
-Vector Compute(const WindowCall& call, const WindowPlan& plan, const WindowRows& rows,
-               std::span<const Vector> args, Carry& carry, Arena& arena) {
+}  // namespace
+
+void Carry::Add(const WindowCall& call, std::span<const Break> breaks, std::span<const Vector> args,
+                Arena& arena) {
+  const auto size = static_cast<uint32_t>(breaks.size());
+  const auto position = static_cast<uint64_t>(std::exchange(rows, rows + size));
+  if (call.function == Which::kDenseRank)
+    peer_sets += size - std::ranges::count(breaks, Break::kNone);
+  if (call.function != Which::kAggregate || !StartsWithPartition(call.frame)) return;
+  const Shown shown(call.aggregate, args, size, arena);
+  const uint32_t count = shown.counted.rows().size;
+  if (count == 0) return;
+  const std::unique_ptr<Accumulator> accumulator = call.aggregate.function.create();
+  accumulator->Grow(1);
+  LoadState(*this, *accumulator, arena);
+  accumulator->Add({shown.values, arena.Zeros(count), count, position, arena});
+  Buffer<char> saved;
+  accumulator->Save({arena.Zeros(1), 1}, saved);
+  state = saved.view();
+}
+
+Vector ComputeWindow(const WindowCall& call, const WindowPlan& plan, const WindowRows& rows,
+                     std::span<const Vector> args, const Carry& carry, Arena& arena) {
   switch (call.function) {
     case Which::kNtile:
       return Tiles(rows, args[0], arena);
@@ -276,13 +317,11 @@ Vector Compute(const WindowCall& call, const WindowPlan& plan, const WindowRows&
       return ValuesInFrames(call, FramesOf(call.frame, plan, rows).span(), args, arena);
     case Which::kAggregate:
       return Aggregates(call.aggregate, FramesOf(call.frame, plan, rows).span(), args, carry,
-                        StartsWithPartition(call.frame) ? rows.carried : 0, arena);
+                        arena);
     default:
       return Ranks(call.function, rows, carry, arena);
   }
 }
-
-}  // namespace
 
 std::optional<Reach> ReachOf(const WindowPlan& plan) {
   Reach reach;
@@ -290,13 +329,6 @@ std::optional<Reach> ReachOf(const WindowPlan& plan) {
     if (!Cover(call, reach)) return std::nullopt;
   }
   return reach;
-}
-
-Vector ComputeWindow(const WindowCall& call, const WindowPlan& plan, const WindowRows& rows,
-                     std::span<const Vector> args, Carry& carry, Arena& arena) {
-  const Vector values = Compute(call, plan, rows, args, carry, arena);
-  carry.rows += rows.carried;
-  return values;
 }
 
 }  // namespace pinstripe::query

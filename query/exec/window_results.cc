@@ -4,46 +4,61 @@
 
 namespace pinstripe::query {
 
-WindowResults::WindowResults(const WindowPlan& plan, std::unique_ptr<SpillFile> file)
-    : plan_(plan), file_(std::move(file)) {
-  for (const WindowCall& call : plan.calls) open_.emplace_back(call.result->type.storage());
+size_t WindowResults::held_bytes() const {
+  size_t bytes = 0;
+  for (const Fragment& fragment : fragments_) bytes += fragment.bytes.capacity();
+  return bytes;
 }
 
-void WindowResults::Add(std::span<const Vector> results, Frame rows) {
-  for (; closed_ < pieces_.size(); ++closed_) {
-    arena_.Reset();
-    Piece& piece = pieces_[closed_];
-    const uint32_t size = std::min(rows.end - rows.begin, piece.records - open_[0].size());
-    const uint32_t* taken = RowRange(rows.begin, size, arena_);
-    rows.begin += size;
-    for (size_t i = 0; i < results.size(); ++i)
-      open_[i].Append(Gather(results[i], taken, size, arena_));
-    if (open_[0].size() < piece.records) return;
-    Close(piece);
+std::vector<WindowResults::Fragment*> WindowResults::Reserve(uint32_t records) {
+  std::vector<Fragment*> room;
+  while (records > 0) {
+    while (pieces_[open_piece_].unreserved == 0) ++open_piece_;
+    Piece& piece = pieces_[open_piece_];
+    Fragment& fragment = fragments_.emplace_back(Fragment{std::min(records, piece.unreserved)});
+    piece.fragments.push_back(room.emplace_back(&fragment));
+    piece.unreserved -= fragment.records;
+    records -= fragment.records;
   }
+  return room;
 }
 
-void WindowResults::Close(Piece& piece) {
-  Buffer<char> bytes;
-  for (size_t i = 0; i < open_.size(); ++i) {
-    const Storage storage = plan_.calls[i].result->type.storage();
-    EncodeVector(open_[i].view(), storage, arena_, bytes);
-    open_[i].Reset(storage);
-  }
-  if (file_ != nullptr) {
-    piece.extent = {file_->Write(bytes.view()), bytes.size()};
-  } else {
-    held_bytes_ += bytes.capacity();
-    piece.bytes = std::move(bytes);
+void WindowResults::Fill(std::span<Fragment* const> room, std::span<const Vector> results,
+                         uint32_t first) const {
+  Arena arena;
+  for (Fragment* fragment : room) {
+    arena.Reset();
+    const uint32_t size = fragment->records;
+    Buffer<char> bytes;
+    for (size_t i = 0; i < results.size(); ++i) {
+      EncodeVector(results[i].codes == nullptr
+                       ? Slice(results[i], first, size)
+                       : Gather(results[i], RowRange(first, size, arena), size, arena),
+                   plan_.calls[i].result->type.storage(), arena, bytes);
+    }
+    first += size;
+    if (file_ != nullptr) {
+      fragment->extent = {file_->Write(bytes.view()), bytes.size()};
+    } else {
+      fragment->bytes = std::move(bytes);
+    }
   }
 }
 
 std::vector<Vector> WindowResults::Read(size_t index, Buffer<char>& bytes, Arena& arena) const {
-  const Piece& piece = pieces_[index];
-  ByteSource source = file_ ? file_->Read(piece.extent, bytes) : ByteSource(piece.bytes.view());
-  std::vector<Vector> results;
+  std::vector<ValueStore*> stores;
   for (const WindowCall& call : plan_.calls)
-    results.push_back(DecodeVector(source, call.result->type.storage(), piece.records, arena));
+    stores.push_back(&arena.NewStore(call.result->type.storage()));
+  for (const Fragment* fragment : pieces_[index].fragments) {
+    ByteSource source =
+        file_ ? file_->Read(fragment->extent, bytes) : ByteSource(fragment->bytes.view());
+    for (size_t i = 0; i < stores.size(); ++i) {
+      stores[i]->Append(
+          DecodeVector(source, plan_.calls[i].result->type.storage(), fragment->records, arena));
+    }
+  }
+  std::vector<Vector> results;
+  for (const ValueStore* store : stores) results.push_back(store->view());
   return results;
 }
 

@@ -11,7 +11,10 @@ namespace {
 
 void AddLines(Operator& step, bool analyzed, const std::string& indent,
               std::vector<std::string>& lines) {
-  if (step.Describe().empty()) return AddLines(*step.input(), analyzed, indent, lines);
+  if (step.Describe().empty()) {
+    if (step.input() != nullptr) AddLines(*step.input(), analyzed, indent, lines);
+    return;
+  }
   std::string text = absl::StrReplaceAll(step.Describe(), {{"\n", " "}, {"\r", " "}, {"\t", " "}});
   absl::RemoveExtraAsciiWhitespace(&text);
   std::string figures = absl::StrFormat("estimated rows: %.0f", step.EstimateRows());

@@ -106,7 +106,9 @@ void WindowPlanner::AddOperator(std::span<const Call> calls, Source& source) con
   RecordBinder binder(context_.plan.statement, context_.plan.expressions, source.names);
   const WindowSyntax& window = calls[0].window;
   WindowPlan plan;
-  for (const Node* key : window.partition_by) plan.partition_by.push_back(binder.Bind(*key)->field);
+  Exprs keys;
+  for (const Node* key : window.partition_by)
+    plan.partition_by.push_back(keys.emplace_back(binder.Bind(*key))->field);
   for (const auto& [key, order] : window.order_by)
     plan.order_by.push_back({binder.Bind(*key)->field, order});
   Relation& result = context_.NewView(*source.names.relation);
@@ -125,7 +127,16 @@ void WindowPlanner::AddOperator(std::span<const Call> calls, Source& source) con
     plan.text += (plan.calls.empty() ? "" : ", ") + context_.TextAt(node.place);
     plan.calls.push_back(std::move(bound));
   }
-  source.top = MakeWindow(std::move(source.top), result, std::move(plan));
+  if (TakesWholePartitions(plan)) {
+    for (WindowCall& call : plan.calls) {
+      for (const Expr*& arg : call.aggregate.args)
+        arg = binder.builder().Lift(arg, &source.names.relation->root());
+    }
+    source.top = MakePartitionLookup(std::move(source.top), result,
+                                     context_.plan.relations.emplace_back(), keys, std::move(plan));
+  } else {
+    source.top = MakeWindow(std::move(source.top), result, std::move(plan));
+  }
   source.MoveNamesTo(result.root());
   for (size_t i = 0; i < calls.size(); ++i)
     source.names.replacements[calls[i].node] = {

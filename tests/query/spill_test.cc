@@ -148,6 +148,25 @@ TEST_F(Spill, Windows) {
   }
 }
 
+TEST_F(Spill, AggregatesOfWholePartitionsAgreeWithThoseOfSortedOnes) {
+  for (const std::string partition :
+       {"", "PARTITION BY client.country", "PARTITION BY user_id", "PARTITION BY NULLIF(status, 3)",
+        "PARTITION BY url, NULLIF(latency_ms > 900, FALSE)"}) {
+    const auto select = [&](const char* order) {
+      return absl::StrReplaceAll(
+          "SELECT time_us, spans.name, labels['k'], SUM(user_id) OVER (@), SUM(1) OVER (@), "
+          "MEDIAN(time_us) OVER (@), COUNT(DISTINCT url) OVER (@), ARG_MAX(url, status) OVER (@), "
+          "AVG(latency_ms) FILTER (WHERE status = 1) OVER (@) FROM t",
+          {{"@", partition + order}});
+    };
+    ExpectSameWhenSpilled(select(""));
+    EXPECT_THAT(Profile(select(""), 0), HasSubstr("reads its input twice"));
+    const std::string sorted =
+        select(" ORDER BY time_us ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING");
+    EXPECT_TRUE(Lines(select(""), 0, false) == Lines(sorted, 0, false)) << partition;
+  }
+}
+
 TEST_F(Spill, NothingIsWrittenWhileTheStateFits) {
   EXPECT_THAT(Profile("SELECT url, MEDIAN(status) FROM t GROUP BY 1 ORDER BY 2", 0),
               Not(HasSubstr("spilled")));
@@ -253,9 +272,9 @@ TEST_F(TemporaryFolder, FillingItIsAClearError) {
 
 TEST(RowOrder, AgreesWithAStableSort) {
   using query::Storage;
-  for (uint64_t seed = 0; seed < 40; ++seed) {
+  for (uint64_t seed = 0; seed < 80; ++seed) {
     std::mt19937_64 random(seed);
-    const uint32_t size = random() % (seed % 4 == 0 ? 100'000 : 3000);
+    const uint32_t size = random() % (seed % 4 == 0 && seed < 40 ? 100'000 : 3000);
     std::deque<query::ValueStore> stores;
     std::vector<query::RowOrder::Key> keys;
     for (uint64_t k = 0; k <= seed % 3; ++k) {
@@ -268,7 +287,9 @@ TEST(RowOrder, AgreesWithAStableSort) {
         if (shape % 5 < 2 && random() % 9 == 0) {
           values.AppendNull();
         } else if (storage == Storage::kText) {
-          values.AppendText(std::string(shape % 17, '\0') + std::to_string(number % 5000));
+          const size_t shared = shape % 17 - (shape % 17 > 0 && shape % 11 < 3 ? number % 2 : 0);
+          values.AppendText(std::string(shared, "\0a\xff"[shape % 13 % 3]) +
+                            (number % 7 == 0 ? "" : std::to_string(number % 5000)));
         } else if (storage == Storage::kInteger && shape % 7 < 2) {
           values.AppendInteger((query::Int128{number} - spread / 2) * (int64_t{1} << shape % 61));
         } else {
