@@ -24,11 +24,6 @@ size_t CostWith(Codec codec, std::string_view text, Compression compression,
   return trial.cost();
 }
 
-bool HasFewLetters(std::string_view text) {
-  Scratch<char> nibbles;
-  return CompressNibbles(text, nibbles) && nibbles.size() < text.size();
-}
-
 }  // namespace
 
 JoinedStrings::JoinedStrings(const char* source, std::span<const uint64_t> slices)
@@ -69,7 +64,7 @@ double StringEncoder::RunTrials(std::string_view text, Compression compression, 
     least_cost = cost;
     codec_ = codec;
   };
-  if (HasFewLetters(text)) attempt(Codec::kNibbles);
+  if (Scratch<char> nibbles; CompressNibbles(text, nibbles)) attempt(Codec::kNibbles);
   if (may_train && !LooksRandom(text)) {
     // Pieces from all over, since neighbouring strings are often alike.
     constexpr size_t kPieceBytes = 256;
@@ -117,10 +112,13 @@ void StringEncoder::Encode(const JoinedStrings& strings, Encoder& encoder) {
     return;
   }
 
-  const bool tries = compression == Compression::kAuto && !has_tried_in_vain_ &&
-                     text.size() >= 1024 && !LooksRandom(text);
-  const Codec codec = HasFewLetters(text) ? Codec::kNibbles : tries ? Codec::kZstd : Codec::kRaw;
-  if (!EncodeBytes(text, codec, encoder) && tries) has_tried_in_vain_ = true;
+  const size_t start = encoder.out.size();
+  if (EncodeBytes(text, Codec::kNibbles, encoder) || compression != Compression::kAuto ||
+      has_tried_in_vain_ || text.size() < 1024 || LooksRandom(text)) {
+    return;
+  }
+  encoder.out.resize(start);
+  has_tried_in_vain_ = !EncodeBytes(text, Codec::kZstd, encoder);
 }
 
 bool DecodeStrings(Decoder& decoder, size_t count, uint64_t max_bytes, ValueBuffers& buffers,

@@ -31,7 +31,7 @@ class TwoWidths final : public IntegerScheme<T> {
 
   double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
     // Merging the high parts in takes about as long again as unpacking.
-    constexpr double kChargeBitsPerValue = 1.25;
+    constexpr double kChargeBitsPerValue = 2;
     constexpr double kHeaderBits = 8 * 64;
     if (!may_cascade) return kUnsuitable;
     return profile.count() *
