@@ -127,8 +127,20 @@ class ApproximateDistinct final : public SketchArray<CardinalitySketch> {
 
   void Add(const GroupedRows& rows) override {
     const uint64_t* hashes = HashValues(rows.args[0], storage_, rows.arena);
-    // One round of mixing suits a table, but leaves patterns that would skew the estimate.
-    AddEach(rows, [=](size_t i) { return HashNumber(hashes[i]); });
+    // Most repeats of a common value are dropped here, by a cache that takes no branch.
+    constexpr size_t kMostRecent = 1024;
+    const size_t mask = std::min<size_t>(std::bit_ceil(rows.size), kMostRecent) - 1;
+    auto* __restrict recent = rows.arena.Filled<uint64_t>(mask + 1, 0);
+    auto* __restrict fresh = rows.arena.Allocate<uint64_t>(rows.size);
+    auto* __restrict groups = rows.arena.Allocate<uint32_t>(rows.size);
+    uint32_t count = 0;
+    for (uint32_t i = 0, size = rows.size; i < size; ++i) {
+      // One round of mixing suits a table, but leaves patterns that would skew the estimate.
+      const uint64_t hash = fresh[count] = HashNumber(hashes[i]);
+      const uint64_t member = hash + (groups[count] = rows.groups[i]) * 0x9e3779b97f4a7c15;
+      count += std::exchange(recent[member >> 32 & mask], member) != member;
+    }
+    AddEach({{}, groups, count, 0, rows.arena}, [fresh = fresh](size_t i) { return fresh[i]; });
   }
 
  private:

@@ -99,10 +99,16 @@ class TopSearch {
   // Shows `visit` the batches whose pages it `wants`, and opens no part that has none.
   void Revisit(absl::FunctionRef<bool(int worker, const Page&)> wants,
                absl::FunctionRef<void(int worker, const Page&, Batch&)> visit) {
-    pipeline_.Run([&](int worker, size_t turn) {
+    std::vector<size_t> parts;
+    for (size_t part = 0; part < pages_.size(); ++part) {
+      if (std::ranges::any_of(pages_[part], [&](const Page& page) { return wants(0, page); }))
+        parts.push_back(part);
+    }
+    // Logs tend to ascend, so the greatest values are found first from the end.
+    if (layout_.keys[0].order.descending) std::ranges::reverse(parts);
+    RunTasks(pipeline_.workers(), parts.size(), [&](int worker, size_t turn) {
       const Charge charge(pipeline_.workspace(worker), profile_);
-      // Logs tend to ascend, so the greatest values are found first from the end.
-      const size_t part = layout_.keys[0].order.descending ? pages_.size() - 1 - turn : turn;
+      const size_t part = parts[turn];
       Cursor* cursor = nullptr;
       for (size_t i = 0, passed = 0; i < pages_[part].size(); ++i) {
         if (!wants(worker, pages_[part][i])) continue;
