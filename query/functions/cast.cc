@@ -27,23 +27,21 @@ std::string_view WithoutSeparators(std::string_view text, std::string& scratch) 
   return scratch;
 }
 
-std::optional<double> ParseReal(std::string_view text) {
-  double value = 0;
+bool ParseReal(std::string_view text, double& value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error == std::errc() && end == text.end()) return value;
+  if (error == std::errc() && end == text.end()) return true;
   // Only at these does the slower way go further.
-  if (end != text.end() && !absl::ascii_isspace(*end) && *end != '_' && *end != '+') return {};
-  if (text.find_first_of("xX") != std::string_view::npos) return std::nullopt;
+  if (end != text.end() && !absl::ascii_isspace(*end) && *end != '_' && *end != '+') return false;
   std::string scratch;
-  if (!absl::SimpleAtod(Absl(WithoutSeparators(text, scratch)), &value)) return std::nullopt;
-  return value;
+  return text.find_first_of("xX") == std::string_view::npos &&
+         absl::SimpleAtod(Absl(WithoutSeparators(text, scratch)), &value);
 }
 
 // Rounds the digits themselves, half away from zero, since a double would lose some of them.
 std::optional<Int128> ParseRounded(std::string_view text) {
-  const std::optional<double> real = ParseReal(text);
-  if (!real || !(std::abs(*real) < 1.7e38)) return std::nullopt;
-  if (std::abs(*real) < 0.25) return 0;
+  double real = 0;
+  if (!ParseReal(text, real) || !(std::abs(real) < 1.7e38)) return std::nullopt;
+  if (std::abs(real) < 0.25) return 0;
   const size_t mark = std::min(text.find_first_of("eE"), text.size());
   int64_t whole_digits = 0;
   if (mark < text.size() && !absl::SimpleAtoi(Absl(text.substr(mark + 1)), &whole_digits))
@@ -58,7 +56,7 @@ std::optional<Int128> ParseRounded(std::string_view text) {
   const bool rounds_up = digits.back() >= '5';
   digits.pop_back();
   const Int128 magnitude = *ParseInteger("0" + digits) + rounds_up;
-  return *real < 0 ? -magnitude : magnitude;
+  return real < 0 ? -magnitude : magnitude;
 }
 
 std::optional<Int128> IntegerNear(double value) {
@@ -103,12 +101,14 @@ void AppendUnescaped(std::string_view text, ValueStore& out) {
 }
 
 bool AppendAsReal(const Type& from, const Type& to, const RowArguments& row, ValueStore& out) {
-  const std::optional<double> value = from.is_text()   ? ParseReal(row.text(0))
-                                      : from.is_real() ? row.real(0)
-                                                       : static_cast<double>(row.integer(0));
-  if (!value) return false;
-  const double rounded = to.kind == Kind::kFloat ? static_cast<float>(*value) : *value;
-  if (std::isinf(rounded) && !std::isinf(*value)) return false;
+  double value = 0;
+  if (!from.is_text()) {
+    value = from.is_real() ? row.real(0) : static_cast<double>(row.integer(0));
+  } else if (!ParseReal(row.text(0), value)) {
+    return false;
+  }
+  const double rounded = to.kind == Kind::kFloat ? static_cast<float>(value) : value;
+  if (std::isinf(rounded) && !std::isinf(value)) return false;
   out.AppendReal(rounded);
   return true;
 }
@@ -170,6 +170,14 @@ Vector WordsAsTexts(const Call& call) {
   return WriteTexts(call, kMaxDigitsAndSign * call.size,
                     [words = Flatten(call.args[0], call.arena).words](size_t i, char* to) {
                       return WriteSigned(words[i], to);
+                    });
+}
+
+Vector DoublesAsTexts(const Call& call) {
+  constexpr uint64_t kMaxBytes = 24;
+  return WriteTexts(call, kMaxBytes * call.size,
+                    [bits = Flatten(call.args[0], call.arena).words](size_t i, char* to) {
+                      return WriteReal(std::bit_cast<double>(bits[i]), to);
                     });
 }
 
@@ -249,6 +257,7 @@ Function CastFunction(const Type& from, const CastTarget& to, bool or_null) {
     return Monotonic({kDouble, IntegersAsDoubles});
   }
   if (to.type.is_text()) {
+    if (from.kind == Kind::kDouble) return {to.type, DoublesAsTexts};
     const Function spelled = RowWise(to.type, [from](const RowArguments& row, ValueStore& out) {
       if (from.kind == Kind::kString) return AppendUnescaped(row.text(0), out);
       AppendValue(from, row.args[0], row.row, out.text());

@@ -303,7 +303,7 @@ Function BindRegexReplace(Arguments& args) {
       WithRegex(args, args.ExpectText(0), flags,
                 [global = flags.global](Regex& regex, const RowArguments& row, ValueStore& out) {
                   const std::string_view rewrite = row.text(2);
-                  if (std::string error; rewrite.find('\\') != kNotFound &&
+                  if (std::string error; (row.row == 0 || !row.args[2].constant) &&
                                          !regex.engine().CheckRewriteString(Piece(rewrite), &error))
                     Fail(error);
                   regex.AppendReplaced(row.text(0), rewrite, global, out.text());

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "query/values/padded_text.h"
+
 namespace pinstripe::query {
 namespace {
 
@@ -105,25 +107,27 @@ std::optional<GreedyPath> GreedyPath::Of(const RE2& regex) {
 
 bool GreedyPath::Follow(std::string_view text, size_t start,
                         std::span<re2::StringPiece> groups) const {
-  const char* const end = text.data() + text.size();
-  const char* at = text.data() + start;
-  std::ranges::fill(groups, re2::StringPiece());
+  size_t at = start;
+  for (size_t group = 1; group < groups.size(); ++group) groups[group] = {};
   for (const Step& step : steps_) {
     if (step.kind == Step::Kind::kRun) {
-      const char* const first = at;
-      const char* const stop = at + std::min<size_t>(step.most, end - at);
-      while (at < stop && step.verdicts[static_cast<uint8_t>(*at)] == Verdict::kTakes) ++at;
-      if (static_cast<size_t>(at - first) < step.least ||
-          (at < stop && step.verdicts[static_cast<uint8_t>(*at)] == Verdict::kUnsure))
-        return false;
+      const auto verdict = [&step, bytes = text.data()](size_t of) {
+        return step.verdicts[static_cast<uint8_t>(bytes[of])];
+      };
+      const auto stops = [&](size_t of) { return verdict(of) != Verdict::kTakes; };
+      const size_t first = at;
+      const size_t end = at + std::min(step.most, text.size() - at);
+      at = step.most > 1 ? FirstWhere(at, end, stops) : stops(at) ? at : end;
+      if (at - first < step.least || (verdict(at) == Verdict::kUnsure && at < end)) return false;
     } else if (step.kind == Step::Kind::kAtStart || step.kind == Step::Kind::kAtEnd) {
-      if (at != (step.kind == Step::Kind::kAtStart ? text.data() : end)) return false;
+      if (at != (step.kind == Step::Kind::kAtStart ? 0 : text.size())) return false;
     } else if (step.group < groups.size()) {
-      const char* const first = step.kind == Step::Kind::kOpen ? at : groups[step.group].data();
-      groups[step.group] = re2::StringPiece(first, at - first);
+      const char* const here = text.data() + at;
+      const char* const first = step.kind == Step::Kind::kOpen ? here : groups[step.group].data();
+      groups[step.group] = re2::StringPiece(first, here - first);
     }
   }
-  if (!groups.empty()) groups[0] = re2::StringPiece(text.data() + start, at - text.data() - start);
+  if (!groups.empty()) groups[0] = re2::StringPiece(text.data() + start, at - start);
   return true;
 }
 

@@ -20,7 +20,8 @@ class GreedyPath {
   // Unless the pattern has alternatives, repeated groups or rarer syntax.
   static std::optional<GreedyPath> Of(const RE2& regex);
 
-  // From exactly `start`. Sets the match, and then as many groups as there is room for.
+  // From exactly `start` in a padded text. Sets the match, and then as many groups as there is room
+  // for.
   bool Follow(std::string_view text, size_t start, std::span<re2::StringPiece> groups) const;
 
  private:

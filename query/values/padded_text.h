@@ -46,6 +46,20 @@ inline bool AreEqualPadded(std::string_view a, std::string_view b) {
   return a.size() <= sizeof(Prefix) || a == b;
 }
 
+// The first position from `from` on at which `holds`, or else `end`. It also asks about up to seven
+// past the end, since a branch on each would be mispredicted where the runs are short.
+template <typename Test>
+size_t FirstWhere(size_t from, size_t end, Test holds) {
+  for (; from < end; from += 8) {
+    unsigned found = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 8; i += 2)
+      found |= (unsigned{holds(from + i)} + 2 * unsigned{holds(from + i + 1)}) << i;
+    if (found != 0) return std::min(from + std::countr_zero(found), end);
+  }
+  return end;
+}
+
 // A call of memchr takes longer than a short text does.
 inline size_t FindPadded(std::string_view text, std::string_view needle) {
   constexpr size_t kShortBytes = 32;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/bytes.h"
+#include "query/values/padded_text.h"
 
 namespace pinstripe::query {
 namespace {
@@ -42,14 +42,14 @@ void Regex::LearnStarts() {
 }
 
 size_t Regex::NextPossibleStart(std::string_view text, size_t from) const {
-  const uint64_t span = greatest_start_ - least_start_;
+  const auto may_start = [this, bytes = text.data()](size_t at) {
+    return HeadAt(bytes + at) - least_start_ <= greatest_start_ - least_start_;
+  };
   // With a few bytes to go on, most places that memchr stops at are right.
-  const bool is_literal = (least_start_ ^ greatest_start_) >> 40 == 0;
-  for (; from < text.size() && HeadAt(&text[from]) - least_start_ > span; ++from) {
-    if (is_literal)
-      from = std::min(text.find(static_cast<char>(least_start_ >> 56), from + 1), text.size()) - 1;
-  }
-  return from;
+  if ((least_start_ ^ greatest_start_) >> 40 != 0) return FirstWhere(from, text.size(), may_start);
+  const auto first = static_cast<char>(least_start_ >> 56);
+  while ((from = text.find(first, from)) < text.size() && !may_start(from)) ++from;
+  return std::min(from, text.size());
 }
 
 bool Regex::Find(std::string_view text, size_t from, std::span<re2::StringPiece> groups) {
@@ -80,7 +80,7 @@ void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool
   };
   constexpr size_t kMaxGroups = 10;
   re2::StringPiece groups[kMaxGroups];
-  const bool is_plain = rewrite.find('\\') == std::string_view::npos;
+  const bool is_plain = FindPadded(rewrite, "\\") == std::string_view::npos;
   const int count = 1 + (is_plain ? 0 : RE2::MaxSubmatch(Piece(rewrite)));
   size_t done = 0;
   for (bool goes_on = true; goes_on && Find(text, done, std::span(groups, count));

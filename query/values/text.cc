@@ -32,16 +32,7 @@ double WithSameDigits(float value) {
 }
 
 void AppendReal(double value, Buffer<char>& out) {
-  if (std::isnan(value)) return Append(out, "nan");
-  const double magnitude = std::abs(value);
-  char* const begin = out.Extend(kNumberTextBytes);
-  char* end = nullptr;
-  if (magnitude == 0 || (magnitude >= 1e-4 && magnitude < 1e16)) {
-    end = WriteFixed(value, begin);
-    if (value == static_cast<double>(static_cast<int64_t>(value))) end = std::copy_n(".0", 2, end);
-  } else {
-    end = std::to_chars(begin, out.end(), value, std::chars_format::scientific).ptr;
-  }
+  const char* end = WriteReal(value, out.Extend(kNumberTextBytes));
   out.resize(end - out.data());
 }
 
@@ -58,6 +49,17 @@ void AppendEscapedBytes(std::string_view bytes, Buffer<char>& out) {
 }
 
 }  // namespace
+
+char* WriteReal(double value, char* to) {
+  if (const double magnitude = std::abs(value);
+      magnitude == 0 || (magnitude >= 1e-4 && magnitude < 1e16)) {
+    to = WriteFixed(value, to);
+    return value == static_cast<double>(static_cast<int64_t>(value)) ? std::copy_n(".0", 2, to)
+                                                                     : to;
+  }
+  if (std::isnan(value)) return std::copy_n("nan", 3, to);
+  return std::to_chars(to, to + kNumberTextBytes, value, std::chars_format::scientific).ptr;
+}
 
 std::string FormatInteger(Int128 value) {
   Buffer<char> text;
@@ -113,7 +115,8 @@ bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
         return bits;
       },
       out.Extend(text.size()));
-  if (all_bits < 0x80 || UnicodeLocale() == nullptr) return true;
+  const locale_t locale = all_bits < 0x80 ? nullptr : UnicodeLocale();
+  if (locale == nullptr) return true;
   // A letter may change its length, so the text is rewritten from the first that does.
   const auto change = upper ? towupper_l : towlower_l;
   bool is_in_place = true;
@@ -122,9 +125,11 @@ bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
     if (rest.empty()) break;
     const size_t before = rest.size();
     const int32_t character = TakeCharacter(rest);
+    const auto changed =
+        character < 0 ? character : static_cast<int32_t>(change(character, locale));
+    if (is_in_place && changed == character) continue;
     const size_t end = out.size();
-    AppendCharacter(
-        character < 0 ? character : static_cast<int32_t>(change(character, UnicodeLocale())), out);
+    AppendCharacter(changed, out);
     if (!is_in_place) continue;
     const size_t size = out.size() - end;
     std::memmove(&out[end - before], &out[end], size);

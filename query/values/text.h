@@ -13,6 +13,9 @@ namespace pinstripe::query {
 
 std::string FormatInteger(Int128 value);
 
+// As CAST to VARCHAR gives it. Needs room for kNumberTextBytes, and returns the end.
+char* WriteReal(double value, char* to);
+
 // Appends values[i], which is neither NULL nor a message, as CAST to VARCHAR gives it.
 void AppendValue(const Type& type, const Vector& values, size_t i, Buffer<char>& out);
 std::string FormatValue(const Type& type, const Vector& values, size_t i);
