@@ -131,4 +131,30 @@ bool GreedyPath::Follow(std::string_view text, size_t start,
   return true;
 }
 
+bool GreedyPath::AppendWithRunsReplaced(std::string_view text, std::string_view replacement,
+                                        Buffer<char>& out) const {
+  if (steps_.size() != 1 || replacement.size() > sizeof(uint64_t)) return false;
+  const Step& step = steps_[0];
+  if (step.kind != Step::Kind::kRun || step.least != 1 ||
+      (step.most != 1 && step.most != kAnyCount))
+    return false;
+  const auto word = Load<uint64_t>(replacement.data());
+  // How far the output moves on, by whether a byte is taken and whether the one before it was.
+  const size_t advances[2][2] = {{1, 1},
+                                 {replacement.size(), step.most == 1 ? replacement.size() : 0}};
+  const size_t before = out.size();
+  char* to = out.Extend(text.size() * std::max<size_t>(replacement.size(), 1));
+  bool is_unsure = false;
+  size_t took = 0;
+  for (const char byte : text) {
+    const Verdict verdict = step.verdicts[static_cast<uint8_t>(byte)];
+    const size_t takes = verdict == Verdict::kTakes ? 1 : 0;
+    is_unsure |= verdict == Verdict::kUnsure;
+    Store(byte ^ ((byte ^ word) & -takes), to);
+    to += advances[takes][std::exchange(took, takes)];
+  }
+  out.resize(is_unsure ? before : to - out.data());
+  return !is_unsure;
+}
+
 }  // namespace pinstripe::query

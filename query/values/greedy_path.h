@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/buffer.h"
+
 namespace pinstripe::query {
 
 // The first way through a regular expression without choices, such as `id=(\d+)`: each repetition
@@ -23,6 +25,11 @@ class GreedyPath {
   // From exactly `start` in a padded text. Sets the match, and then as many groups as there is room
   // for.
   bool Follow(std::string_view text, size_t start, std::span<re2::StringPiece> groups) const;
+
+  // Appends `text` with every match replaced, if the pattern is one class, such as `\s+` or `[,;]`,
+  // and `replacement` is short. Such matches lie close together, so this takes no branch for each.
+  bool AppendWithRunsReplaced(std::string_view text, std::string_view replacement,
+                              Buffer<char>& out) const;
 
  private:
   // kUnsure is for the bytes beyond ASCII, if a character of them may be taken.

@@ -75,12 +75,14 @@ void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool
     RE2::GlobalReplace(&replaced, engine_, Piece(rewrite));
     return Append(out, replaced);
   }
+  const bool is_plain = FindPadded(rewrite, "\\") == std::string_view::npos;
+  if (every && is_plain && greedy_path_ && greedy_path_->AppendWithRunsReplaced(text, rewrite, out))
+    return;
   const auto append = [&out](std::string_view padded) {
     CopyPadded(padded.data(), padded.size(), out.Extend(padded.size()));
   };
   constexpr size_t kMaxGroups = 10;
   re2::StringPiece groups[kMaxGroups];
-  const bool is_plain = FindPadded(rewrite, "\\") == std::string_view::npos;
   const int count = 1 + (is_plain ? 0 : RE2::MaxSubmatch(Piece(rewrite)));
   size_t done = 0;
   for (bool goes_on = true; goes_on && Find(text, done, std::span(groups, count));

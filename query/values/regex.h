@@ -17,7 +17,7 @@ inline re2::StringPiece Piece(std::string_view text) { return {text.data(), text
 
 // An RE2 that is told where to start. By itself it finds a match's end going forwards, its start
 // going backwards and its groups in a third pass; at a given start, one pass does.
-// It serves one thread, and texts must lie in padded memory.
+// It serves one thread, and texts and rewrites must lie in padded memory.
 class Regex {
  public:
   Regex(const std::string& pattern, const RE2::Options& options) : engine_(pattern, options) {}

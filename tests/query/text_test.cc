@@ -129,7 +129,10 @@ TEST(Texts, RegexFindsAndReplacesAsRe2Does) {
     if (!plain.ok()) continue;
     Regex regex(pattern, options);
     const std::optional<GreedyPath> path = GreedyPath::Of(plain);
-    const char* rewrite = plain.NumberOfCapturingGroups() > 0 ? "<\\1>" : "-";
+    const Buffer<char> replacement = Padded(plain.NumberOfCapturingGroups() > 0
+                                                ? "<\\1>"
+                                                : OneOf(random, {"", "-", "<>", "a longer one"}));
+    const re2::StringPiece rewrite = Piece(replacement.view());
     for (int i = 0; i < 80; ++i) {
       const Buffer<char> padded = Padded(RandomText(random, 12));
       const std::string_view text = padded.view();
@@ -147,7 +150,7 @@ TEST(Texts, RegexFindsAndReplacesAsRe2Does) {
       every ? RE2::GlobalReplace(&expected, plain, rewrite)
             : RE2::Replace(&expected, plain, rewrite);
       Buffer<char> replaced(0);
-      regex.AppendReplaced(text, rewrite, every, replaced);
+      regex.AppendReplaced(text, replacement.view(), every, replaced);
       ASSERT_EQ(replaced.view(), expected);
     }
   }
