@@ -278,10 +278,12 @@ class IntegerSum final : public Accumulator {
 
   template <typename Sum>
   static Int128 Total(const int64_t* words, uint32_t size) {
-    Sum total = 0;
+    return Vectorized([=] {
+      Sum total = 0;
 #pragma GCC unroll 4
-    for (uint32_t i = 0; i < size; ++i) total += words[i];
-    return total;
+      for (size_t i = 0; i < size; ++i) total += words[i];
+      return total;
+    });
   }
 
   Type result_;
