@@ -45,12 +45,7 @@ Pipeline::Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deli
 Pipeline::~Pipeline() { Drain().IgnoreError(); }
 
 absl::Status Pipeline::Submit(Batch& batch) {
-  if (max_workers_ == 1) {
-    PIN_RETURN_IF_ERROR(status_);
-    if (own_station_ == nullptr) own_station_ = std::make_unique<Station>();
-    own_station_->Process(*this, batch, slots_[0]);
-    return status_ = DeliverFrom(slots_[0]);
-  }
+  if (max_workers_ == 1) return WorkHere(batch);
   if (threads_.empty()) threads_.emplace_back([this] { DeliverWhatIsReady(); });
   if (threads_.size() <= max_workers_) threads_.emplace_back([this] { WorkOnWhatIsOffered(); });
   std::unique_lock lock(mutex_);
@@ -60,6 +55,17 @@ absl::Status Pipeline::Submit(Batch& batch) {
   changed_.notify_all();
   changed_.wait(lock, [&] { return offered_ == nullptr; });
   return status_;
+}
+
+absl::Status Pipeline::SubmitLast(Batch& batch) {
+  return threads_.empty() ? WorkHere(batch) : Submit(batch);
+}
+
+absl::Status Pipeline::WorkHere(Batch& batch) {
+  PIN_RETURN_IF_ERROR(status_);
+  if (own_station_ == nullptr) own_station_ = std::make_unique<Station>();
+  own_station_->Process(*this, batch, slots_[0]);
+  return status_ = DeliverFrom(slots_[0]);
 }
 
 absl::Status Pipeline::Drain() {

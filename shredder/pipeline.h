@@ -50,6 +50,8 @@ class Pipeline {
   // Waits for a free thread, and gives it `batch` in exchange for an empty one. Returns the first
   // failure so far.
   absl::Status Submit(Batch& batch);
+  // The same just before Drain. If it is the only batch, no thread is started for it.
+  absl::Status SubmitLast(Batch& batch);
 
   // Waits for all that was submitted, lets the threads go, and returns the first failure. More may
   // be submitted afterwards.
@@ -66,6 +68,7 @@ class Pipeline {
     bool ready = false;
   };
 
+  absl::Status WorkHere(Batch& batch);
   absl::Status DeliverFrom(Slot& slot);
   void WorkOnWhatIsOffered();
   void DeliverWhatIsReady();

@@ -274,7 +274,7 @@ absl::Status WriteJob::Store(BatchResult& result) {
 
 absl::Status WriteJob::Drain() {
   submitted_records_ += batch_.records.size();
-  if (!batch_.empty()) first_pipeline().Submit(batch_).IgnoreError();
+  if (!batch_.empty()) first_pipeline().SubmitLast(batch_).IgnoreError();
   batch_ = {};
   return first_pipeline().Drain();
 }
@@ -282,9 +282,9 @@ absl::Status WriteJob::Drain() {
 absl::Status WriteJob::DrainToFile() {
   absl::Status verdict = Drain();
   if (!sorter_.has_value() || (!verdict.ok() && !files_.keeps_partial_files())) return verdict;
-  const auto submit = [&] {
+  const auto submit = [&](bool is_last) {
     batch_.origins.emplace_back();
-    return shredding_->Submit(batch_);
+    return is_last ? shredding_->SubmitLast(batch_) : shredding_->Submit(batch_);
   };
   absl::Status status = sorter_->Drain([&](std::string_view record) {
     constexpr size_t kLeastLargeBytes = 1 << 20;
@@ -292,9 +292,9 @@ absl::Status WriteJob::DrainToFile() {
       batch_.text.reserve(options_.row_group_bytes + kLeastLargeBytes);
     batch_.Add(batch_.text.size(), record.size());
     batch_.text.Append(record);
-    return batch_.IsFull(options_) ? submit() : absl::OkStatus();
+    return batch_.IsFull(options_) ? submit(/*is_last=*/false) : absl::OkStatus();
   });
-  if (status.ok() && !batch_.empty()) status = submit();
+  if (status.ok() && !batch_.empty()) status = submit(/*is_last=*/true);
   batch_.Clear();
   status.Update(shredding_->Drain());
   return verdict.ok() ? status : verdict;
