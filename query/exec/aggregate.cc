@@ -41,8 +41,18 @@ class PartialAggregate {
     overflow(states_);
   }
 
-  void BeginPart(size_t part) {
+  // It is likely to get no more than `parts` in all.
+  void BeginPart(size_t part, size_t parts) {
     std::fill(positions_.begin(), positions_.end(), PositionOfPart(part));
+    // While nearly each row is a new group, one leap of the table spares it several doublings.
+    constexpr uint64_t kLeastGroups = 1 << 15;
+    constexpr uint64_t kLongestLeap = 12;
+    constexpr uint64_t kRoomPerGroupBytes = 64;
+    const uint64_t groups = states_.size();
+    const size_t parts_done = parts_begun_++;
+    if (groups < std::max(kLeastGroups, rows_ * 7 / 8)) return;
+    states_.Expect(std::min({groups * parts / parts_done, kLongestLeap * groups,
+                             room_bytes_ / kRoomPerGroupBytes, uint64_t{1} << 30}));
   }
 
   void Add(Batch& batch) {
@@ -121,6 +131,7 @@ class PartialAggregate {
   GroupStates& states_;
   uint64_t share_bytes_;
   uint64_t room_bytes_;
+  size_t parts_begun_ = 0;
   uint64_t rows_ = 0;  // Since the states were empty.
   std::vector<std::unique_ptr<FilteredBatch>> filters_;
   std::vector<uint64_t> positions_;
@@ -229,7 +240,7 @@ class Aggregate final : public Operator, public Splittable {
     }
     pipeline.Run([&](int worker, size_t part) {
       const Charge charge(pipeline.workspace(worker), profile());
-      partials[worker].BeginPart(part);
+      partials[worker].BeginPart(part, pipeline.parts() / pipeline.workers() + 1);
       for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
         partials[worker].Add(*batch);
         partials[worker].EmptyIfFull(overflow);

@@ -30,6 +30,7 @@ class GroupStates {
 
   // The group of each row. New ones are added.
   const uint32_t* FindGroups(std::span<const Vector> keys, Arena& arena);
+  void Expect(size_t groups) { keys_->Expect(groups); }
   void Merge(GroupStates& other);
   // Drops everything, or all that one aggregate holds.
   void Clear();

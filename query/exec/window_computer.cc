@@ -4,6 +4,7 @@
 
 #include "query/exec/evaluator.h"
 #include "query/values/key_table.h"
+#include "query/values/padded_text.h"
 
 namespace pinstripe::query {
 namespace {
@@ -27,7 +28,7 @@ void MarkBreaks(const RowOrder::Key& key, Break kind, Break* breaks) {
       if (i + kAhead < values.size) __builtin_prefetch(values.text(i + kAhead).data());
       const std::string_view text = values.text(i);
       const Break same = breaks[i];
-      breaks[i] = EqualPadded(text, std::exchange(before, text)) ? same : kind;
+      breaks[i] = AreEqualPadded(text, std::exchange(before, text)) ? same : kind;
     }
     return;
   }

@@ -22,6 +22,8 @@ class HashSlots {
 
   size_t size_bytes() const { return buckets_.span().size_bytes(); }
 
+  void Reserve(size_t keys);
+
   // Sets ids[i] to the number in the first slot that has hashes[i]. A hash that has no slot gets
   // one, with the next number, and its i is listed in `added`. Returns how many those are.
   uint32_t Insert(std::span<const uint32_t> hashes, uint32_t* ids, uint32_t* added);
@@ -46,8 +48,6 @@ class HashSlots {
   static size_t After(size_t at, size_t buckets) { return at + 1 < buckets ? at + 1 : 0; }
 
  private:
-  void Reserve(size_t keys);
-
   Buffer<Bucket> buckets_;
   uint32_t size_ = 0;
 };

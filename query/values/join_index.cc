@@ -6,6 +6,7 @@
 #include "query/failure.h"
 #include "query/values/kernels.h"
 #include "query/values/key_table.h"
+#include "query/values/padded_text.h"
 #include "query/values/prefetch.h"
 
 namespace pinstripe::query {
@@ -26,7 +27,7 @@ bool AllEqual(const Vector& a, const Vector& b, Storage storage, Arena& arena) {
         __builtin_prefetch(b.texts.offsets + b.entry(i + 2 * kAhead));
         __builtin_prefetch(b.text(i + kAhead).data());
       }
-      equal &= EqualPadded(a.text(i), b.text(i));
+      equal &= AreEqualPadded(a.text(i), b.text(i));
     }
   } else if (a.wides != nullptr || b.wides != nullptr) {
     for (uint32_t i = 0; i < a.size; ++i) equal &= a.integer(i) == b.integer(i);

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "query/failure.h"
 #include "query/values/kernels.h"
+#include "query/values/padded_text.h"
 #include "query/values/vector_codec.h"
 
 namespace pinstripe::query {
@@ -37,7 +38,7 @@ void FindMismatches(const Vector values, const Vector stored, Storage storage, R
     check([=, text = stored.texts.data](uint32_t i) {
       __builtin_prefetch(text + bounds[i + kAhead][0]);
       __builtin_prefetch(text + bounds[i + kAhead][1]);
-      return EqualPadded(given.text(i), {text + bounds[i][0], bounds[i][1] - bounds[i][0]});
+      return AreEqualPadded(given.text(i), {text + bounds[i][0], bounds[i][1] - bounds[i][0]});
     });
   } else if (given.wides != nullptr || stored.wides != nullptr) {
     check([&](uint32_t i) { return given.integer(i) == stored.integer(ids[i]); });

@@ -24,6 +24,10 @@ class KeyTable {
 
   // The number of each row's key.
   const uint32_t* Insert(std::span<const Vector> keys, Arena& arena);
+  // Makes room for this many keys in all.
+  void Expect(size_t keys) {
+    if (!dense_) slots_.Reserve(keys);
+  }
   // Inserts all keys of `other`, and says what each of its numbers has become.
   Buffer<uint32_t> Merge(const KeyTable& other);
 
@@ -73,25 +77,6 @@ class KeyTable {
   Buffer<uint32_t> ids_by_code_;
   size_t unknown_codes_ = 0;
 };
-
-// Both texts must lie in padded memory.
-[[gnu::always_inline]] inline bool EqualPadded(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  // Three steps that may overlap, since a branch on the length would often be mispredicted.
-  constexpr size_t kStep = 16;
-  if (a.size() > 3 * kStep) return std::memcmp(a.data(), b.data(), a.size()) == 0;
-  const auto difference = [&](size_t at) {
-    return Load<uint64_t>(a.data() + at) ^ Load<uint64_t>(b.data() + at);
-  };
-  const size_t tail = a.size() - std::min(a.size(), kStep);
-  const size_t middle = tail / 2;
-  const uint64_t beyond_prefix =
-      difference(middle) | difference(middle + 8) | difference(tail) | difference(tail + 8);
-  const Prefix left(a);
-  const Prefix right(b);
-  return ((left.low ^ right.low) | (left.high ^ right.high) |
-          (beyond_prefix & -uint64_t{tail != 0})) == 0;
-}
 
 // A hash of each value, the same for equal values however they are held.
 const uint64_t* HashValues(const Vector& values, Storage storage, Arena& arena);

@@ -38,12 +38,22 @@ inline size_t BytesOfCharactersPadded(std::string_view text, size_t characters) 
 }
 
 // Most texts that differ do so at the start, which is tested without a branch or a call.
-inline bool AreEqualPadded(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool AreEqualPadded(std::string_view a, std::string_view b) {
   const Prefix left(a);
   const Prefix right(b);
   if (((left.low ^ right.low) | (left.high ^ right.high) | (a.size() ^ b.size())) != 0)
     return false;
-  return a.size() <= sizeof(Prefix) || a == b;
+  constexpr size_t kStep = sizeof(Prefix);
+  if (a.size() > 3 * kStep) return a == b;
+  // Two more steps that may overlap, since a branch on the length would often be mispredicted.
+  const auto difference = [&](size_t at) {
+    return Load<uint64_t>(a.data() + at) ^ Load<uint64_t>(b.data() + at);
+  };
+  const size_t tail = a.size() - std::min(a.size(), kStep);
+  const size_t middle = tail / 2;
+  const uint64_t beyond_prefix =
+      difference(middle) | difference(middle + 8) | difference(tail) | difference(tail + 8);
+  return (beyond_prefix & -uint64_t{tail != 0}) == 0;
 }
 
 // The first position from `from` on at which `holds`, or else `end`. It also asks about up to seven
