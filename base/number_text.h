@@ -1,4 +1,4 @@
-// Numbers in decimal. These are three times as fast as std::to_chars, which branches on the length
+// Numbers in decimal. These are faster than std::to_chars, which branches on the length
 // and finds the digits of a double by an older method. Each returns the end of what it wrote.
 #pragma once
 
