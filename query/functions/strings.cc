@@ -15,8 +15,6 @@ constexpr int64_t kMaxTextBytes = int64_t{1} << 30;
 constexpr size_t kMaxShortWidth = 48;
 constexpr char kSpace[kPaddingBytes] = " ";
 
-void AppendPadded(std::string_view text, Buffer<char>& out) { Copy(text, out.Extend(text.size())); }
-
 // Whether each position in `texts` is a byte, as far as one look at them all can tell.
 bool CountsBytes(const Vector& texts, const Type& type) {
   return type.kind == Kind::kBytes || (UsesManyEntries(texts) && IsAsciiPadded(AllEntries(texts)));

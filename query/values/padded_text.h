@@ -1,4 +1,4 @@
-// Searches and counts in texts that lie in padded memory, eight bytes at a time.
+// Work on texts that lie in padded memory, several bytes at a time.
 #pragma once
 
 #include <string_view>
@@ -6,6 +6,10 @@
 #include "base/utf8.h"
 
 namespace pinstripe::query {
+
+inline void AppendPadded(std::string_view text, Buffer<char>& out) {
+  CopyPadded(text.data(), text.size(), out.Extend(text.size()));
+}
 
 inline constexpr uint64_t kLowBits = kHighBits >> 7;
 

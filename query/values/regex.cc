@@ -78,9 +78,6 @@ void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool
   const bool is_plain = FindPadded(rewrite, "\\") == std::string_view::npos;
   if (every && is_plain && greedy_path_ && greedy_path_->AppendWithRunsReplaced(text, rewrite, out))
     return;
-  const auto append = [&out](std::string_view padded) {
-    CopyPadded(padded.data(), padded.size(), out.Extend(padded.size()));
-  };
   constexpr size_t kMaxGroups = 10;
   re2::StringPiece groups[kMaxGroups];
   const int count = 1 + (is_plain ? 0 : RE2::MaxSubmatch(Piece(rewrite)));
@@ -88,9 +85,9 @@ void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool
   for (bool goes_on = true; goes_on && Find(text, done, std::span(groups, count));
        goes_on = every) {
     const size_t start = groups[0].data() - text.data();
-    append(text.substr(done, start - done));
+    AppendPadded(text.substr(done, start - done), out);
     if (is_plain) {
-      append(rewrite);
+      AppendPadded(rewrite, out);
     } else {
       std::string filled;
       engine_.Rewrite(&filled, Piece(rewrite), groups, count);
@@ -98,7 +95,7 @@ void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool
     }
     done = start + groups[0].size();
   }
-  append(text.substr(done));
+  AppendPadded(text.substr(done), out);
 }
 
 }  // namespace pinstripe::query
