@@ -122,8 +122,12 @@ void FreeBlock(void* block, size_t size_bytes) {
     kept.total_bytes -= largest.key();
     Release(largest.mapped(), largest.key());
   }
-  kept.by_size.emplace(size_bytes, block);
-  kept.total_bytes += size_bytes;
+  try {
+    kept.by_size.emplace(size_bytes, block);
+    kept.total_bytes += size_bytes;
+  } catch (const std::bad_alloc&) {
+    Release(block, size_bytes);  // Destructors call this, so it must not throw.
+  }
 }
 
 }  // namespace pinstripe

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/per_thread.h"
 
 namespace pinstripe {
 
@@ -27,15 +28,16 @@ class Scratch : public Buffer<T> {
     constexpr size_t kMaxBuffers = 32;
 #endif
     constexpr size_t kMaxBytes = 32 << 20;
-    if (Pool().size() < kMaxBuffers && this->capacity() * sizeof(T) <= kMaxBytes)
-      Pool().emplace_back().swap(*this);
+    if (this->capacity() * sizeof(T) > kMaxBytes) return;
+    try {
+      if (Pool().size() < kMaxBuffers) Pool().emplace_back().swap(*this);
+    } catch (const std::bad_alloc&) {
+      // The pool has no room for the buffer, which is freed instead.
+    }
   }
 
  private:
-  static std::vector<Buffer<T>>& Pool() {
-    thread_local std::vector<Buffer<T>> pool;
-    return pool;
-  }
+  static std::vector<Buffer<T>>& Pool() { return PerThread<std::vector<Buffer<T>>>::Get(); }
 };
 
 }  // namespace pinstripe

@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <deque>
+#include <exception>
+#include <forward_list>
 #include <new>
 #include <system_error>
 #include <utility>
 
+#include "base/control_groups.h"
 #include "base/memory_limit.h"
 
 namespace pinstripe {
@@ -23,6 +25,14 @@ thread_local const std::function<absl::Status()>* check_while_waiting = nullptr;
 void CheckWhileWaiting() {
   if (check_while_waiting != nullptr && *check_while_waiting)
     (*check_while_waiting)().IgnoreError();
+}
+
+// In a library that was loaded late, as Python's are, a thread's variables are allocated on first
+// use, and the process aborts if that fails. Throwing uses those of the C++ runtime, so both those
+// and ours are touched before the work that may use up the memory.
+void ClaimThreadVariables() {
+  [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
+  [[maybe_unused]] const void* const volatile ours = check_while_waiting;
 }
 
 // A thread that starts on another core than its creator's. Left to itself, Linux may queue it
@@ -40,23 +50,24 @@ class Worker {
       CPU_CLR(own_core, &others);
       pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
     }
-    const int error = pthread_create(&thread_, &attributes, Run, this);
+    started_ = pthread_create(&thread_, &attributes, Run, this) == 0;
     pthread_attr_destroy(&attributes);
-    if (error != 0)
-      throw std::system_error(error, std::generic_category(), "cannot start a thread");
   }
   Worker(const Worker&) = delete;
   ~Worker() {
-    for (;; CheckWhileWaiting()) {
+    for (; started_; CheckWhileWaiting()) {
       const timespec deadline = absl::ToTimespec(absl::Now() + kTimeBetweenChecks);
       if (pthread_timedjoin_np(thread_, nullptr, &deadline) != ETIMEDOUT) return;
     }
   }
 
+  bool started() const { return started_; }
+
  private:
   static void* Run(void* worker) {
     const Worker& self = *static_cast<Worker*>(worker);
     if (self.moved_) sched_setaffinity(0, sizeof self.cores_, &self.cores_);
+    ClaimThreadVariables();
     self.work_(self.number_);
     return nullptr;
   }
@@ -65,7 +76,27 @@ class Worker {
   int number_;
   cpu_set_t cores_;
   bool moved_;
+  bool started_;
   pthread_t thread_;
+};
+
+// How a piece of work ended, in a form that can pass to another thread.
+struct Outcome {
+  static Outcome Of(absl::FunctionRef<absl::Status()> work) {
+    try {
+      return {CatchingOutOfMemory(work)};
+    } catch (...) {
+      return {absl::CancelledError(), std::current_exception()};
+    }
+  }
+
+  absl::Status ReturnOrThrow() const {
+    if (thrown != nullptr) std::rethrow_exception(thrown);
+    return status;
+  }
+
+  absl::Status status;
+  std::exception_ptr thrown;
 };
 
 }  // namespace
@@ -73,7 +104,10 @@ class Worker {
 int ThreadCount(int requested) {
   if (requested > 0) return requested;
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) == 1) return 1;
+  // Threads beyond the quota would use it up early in each period, and then all be stopped.
+  static const uint64_t kQuota = GroupCores().value_or(UINT64_MAX);
+  return static_cast<int>(std::min<uint64_t>(CPU_COUNT(&cores), kQuota));
 }
 
 int ThreadCount(const Resources& resources, uint64_t bytes_per_thread) {
@@ -83,22 +117,50 @@ int ThreadCount(const Resources& resources, uint64_t bytes_per_thread) {
       std::clamp<uint64_t>(MemoryLimitBytes(resources) / bytes_per_thread, 1, threads));
 }
 
-absl::Status CatchingOutOfMemory(absl::FunctionRef<absl::Status()> work) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("out of memory; try --memory-limit or fewer --threads");
-  }
-}
-
 CheckingWhileWaiting::CheckingWhileWaiting(const std::function<absl::Status()>& check_interrupt)
     : outer_(std::exchange(check_while_waiting, &check_interrupt)) {}
 
 CheckingWhileWaiting::~CheckingWhileWaiting() { check_while_waiting = outer_; }
 
+absl::StatusOr<std::thread> StartThread(std::function<void()> work) {
+  return CatchingOutOfMemory([&]() -> absl::StatusOr<std::thread> {
+    try {
+      return std::thread([work = std::move(work)] {
+        ClaimThreadVariables();
+        work();
+      });
+    } catch (const std::system_error&) {
+      return absl::ResourceExhaustedError(
+          "cannot start a thread; raise the limit on memory (ulimit -v) or on processes "
+          "(ulimit -u, or a container's pids.max)");
+    }
+  });
+}
+
+std::future<absl::Status> RunInBackground(std::function<absl::Status()> work) {
+  const auto guarded = [work = std::move(work)] {
+    ClaimThreadVariables();
+    return CatchingOutOfMemory(work);
+  };
+  try {
+    return std::async(std::launch::async, guarded);
+  } catch (const std::system_error&) {
+    std::promise<absl::Status> outcome;
+    outcome.set_value(guarded());
+    return outcome.get_future();
+  }
+}
+
 void RunOnThreads(int threads, absl::FunctionRef<void(int worker)> work) {
-  std::deque<Worker> others;
-  for (int worker = 1; worker < threads; ++worker) others.emplace_back(work, worker);
+  ClaimThreadVariables();
+  std::forward_list<Worker> others;
+  try {
+    for (int worker = 1; worker < threads; ++worker) {
+      if (!others.emplace_front(work, worker).started()) break;
+    }
+  } catch (const std::bad_alloc&) {
+    // The threads that did start share the work.
+  }
   work(0);
 }
 
@@ -107,20 +169,36 @@ absl::Status ParallelFor(int threads, size_t tasks,
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   size_t failed_task = tasks;
-  absl::Status failure;
+  Outcome failure;
   RunOnThreads(static_cast<int>(std::min<size_t>(threads, tasks)), [&](int worker) {
     for (size_t task = next++; task < tasks; task = next++) {
-      absl::Status status = CatchingOutOfMemory([&] { return run(worker, task); });
-      if (status.ok()) continue;
+      Outcome outcome = Outcome::Of([&] { return run(worker, task); });
+      if (outcome.status.ok()) continue;
       next = tasks;
       const std::lock_guard lock(mutex);
       if (task < failed_task) {
         failed_task = task;
-        failure = std::move(status);
+        failure = std::move(outcome);
       }
     }
   });
-  return failure;
+  return failure.ReturnOrThrow();
+}
+
+absl::Status ParallelForInOrder(int threads, size_t tasks,
+                                absl::FunctionRef<absl::Status(int worker, size_t task)> run,
+                                absl::FunctionRef<absl::Status(int worker, size_t task)> in_turn) {
+  Turnstile turnstile;
+  return ParallelFor(threads, tasks, [&](int worker, size_t task) {
+    Outcome outcome = Outcome::Of([&] { return run(worker, task); });
+    // A task that has failed takes its turn too, so that the others do not wait for ever.
+    const absl::Status so_far = turnstile.InTurn(task, [&] {
+      if (outcome.status.ok()) outcome = Outcome::Of([&] { return in_turn(worker, task); });
+      return outcome.status;
+    });
+    outcome.status.Update(so_far);
+    return outcome.ReturnOrThrow();
+  });
 }
 
 absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> step) {
@@ -133,7 +211,7 @@ absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> st
   }
   // A step may take long, and those who wait need the lock to wake up.
   lock.unlock();
-  if (status_.ok()) status_ = step();
+  if (status_.ok()) status_ = CatchingOutOfMemory(step);
   lock.lock();
   ++next_;
   turned_.notify_all();

@@ -1,9 +1,6 @@
 #include "query/failure.h"
 
 #include <algorithm>
-#include <exception>
-#include <new>
-#include <vector>
 
 #include "base/threads.h"
 #include "query/values/text.h"
@@ -39,55 +36,37 @@ void Raise(absl::Status status, std::optional<Place> place) {
 }
 
 void RunTasks(int threads, size_t tasks, absl::FunctionRef<void(int worker, size_t task)> run) {
-  std::vector<std::exception_ptr> failures(tasks);
-  ParallelFor(threads, tasks, [&](int worker, size_t task) {
-    try {
-      run(worker, task);
-      return absl::OkStatus();
-    } catch (...) {
-      failures[task] = std::current_exception();
-      return absl::CancelledError();
-    }
-  }).IgnoreError();
-  for (const std::exception_ptr& failure : failures) {
-    if (failure != nullptr) std::rethrow_exception(failure);
-  }
+  Check(ParallelFor(threads, tasks, [&](int worker, size_t task) {
+    run(worker, task);
+    return absl::OkStatus();
+  }));
 }
 
 void RunTasksInTurn(int threads, size_t tasks, absl::FunctionRef<void(int worker, size_t task)> run,
                     absl::FunctionRef<void(int worker)> in_turn) {
-  Turnstile turnstile;
-  RunTasks(threads, tasks, [&](int worker, size_t task) {
-    std::exception_ptr failure;
-    const auto attempt = [&](auto step) {
-      try {
-        if (failure == nullptr) step();
-      } catch (...) {
-        failure = std::current_exception();
-      }
-    };
-    attempt([&] { run(worker, task); });
-    // A task that has failed takes its turn too, so that the others do not wait for ever.
-    const absl::Status so_far = turnstile.InTurn(task, [&] {
-      attempt([&] { in_turn(worker); });
-      return failure == nullptr ? absl::OkStatus() : absl::CancelledError();
-    });
-    if (failure != nullptr) std::rethrow_exception(failure);
-    Check(so_far);
-  });
+  Check(ParallelForInOrder(
+      threads, tasks,
+      [&](int worker, size_t task) {
+        run(worker, task);
+        return absl::OkStatus();
+      },
+      [&](int worker, size_t /*task*/) {
+        in_turn(worker);
+        return absl::OkStatus();
+      }));
 }
 
 absl::Status Catch(std::string_view sql, absl::FunctionRef<void()> work) {
-  try {
-    work();
-    return absl::OkStatus();
-  } catch (const Failure& failure) {
-    if (!failure.place) return failure.status;
-    return {failure.status.code(),
-            Printable(Std(failure.status.message())) + Underline(sql, *failure.place)};
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("the query ran out of memory");
-  }
+  return CatchingOutOfMemory([&]() -> absl::Status {
+    try {
+      work();
+      return absl::OkStatus();
+    } catch (const Failure& failure) {
+      if (!failure.place) return failure.status;
+      return {failure.status.code(),
+              Printable(Std(failure.status.message())) + Underline(sql, *failure.place)};
+    }
+  });
 }
 
 }  // namespace pinstripe::query

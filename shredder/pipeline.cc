@@ -9,22 +9,18 @@ namespace pinstripe {
 // What one thread keeps from batch to batch.
 class Pipeline::Station {
  public:
-  void Process(const Pipeline& pipeline, Batch& batch, Slot& slot) {
-    slot.status = CatchingOutOfMemory([&]() -> absl::Status {
-      if (worker_ == nullptr) worker_ = pipeline.new_worker_();
-      const bool is_textual = batch.is_textual();
-      if (is_textual) {
-        batch.text.swap(wire_);
-        conversion_.Convert(batch, pipeline.skip_bad_);
-      }
-      PIN_RETURN_IF_ERROR(worker_->Process(batch, slot.result));
-      slot.result.report = BatchReport::Of(batch);
-      batch.Clear();
-      if (is_textual) batch.text.swap(wire_);
-      return absl::OkStatus();
-    });
-    if (!slot.status.ok()) *this = {};
+  absl::Status Process(const Pipeline& pipeline, Batch& batch, BatchResult& result) {
+    if (worker_ == nullptr) worker_ = pipeline.new_worker_();
+    const bool is_textual = batch.is_textual();
+    if (is_textual) {
+      batch.text.swap(wire_);
+      conversion_.Convert(batch, pipeline.skip_bad_);
+    }
+    PIN_RETURN_IF_ERROR(worker_->Process(batch, result));
+    result.report = BatchReport::Of(batch);
     batch.Clear();
+    if (is_textual) batch.text.swap(wire_);
+    return absl::OkStatus();
   }
 
  private:
@@ -40,14 +36,27 @@ Pipeline::Pipeline(size_t max_workers, bool skip_bad, NewWorker new_worker, Deli
       skip_bad_(skip_bad),
       new_worker_(std::move(new_worker)),
       deliver_(std::move(deliver)),
-      slots_(max_workers + spare_results) {}
+      slots_(max_workers + spare_results) {
+  // So that a thread which has started always finds room.
+  threads_.reserve(max_workers + 1);
+}
 
 Pipeline::~Pipeline() { Drain().IgnoreError(); }
 
+bool Pipeline::AddWorker() {
+  const auto start = [&](std::function<void()> work) {
+    absl::StatusOr<std::thread> thread = StartThread(std::move(work));
+    if (thread.ok()) threads_.push_back(*std::move(thread));
+    return thread.ok();
+  };
+  if (threads_.empty() && !start([this] { DeliverWhatIsReady(); })) return false;
+  if (threads_.size() <= max_workers_) start([this] { WorkOnWhatIsOffered(); });
+  return threads_.size() > 1;
+}
+
 absl::Status Pipeline::Submit(Batch& batch) {
-  if (max_workers_ == 1) return WorkHere(batch);
-  if (threads_.empty()) threads_.emplace_back([this] { DeliverWhatIsReady(); });
-  if (threads_.size() <= max_workers_) threads_.emplace_back([this] { WorkOnWhatIsOffered(); });
+  if (max_workers_ == 1 || !AddWorker()) return WorkHere(batch);
+  own_station_ = nullptr;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return taken_ < delivered_ + slots_.size(); });
   PIN_RETURN_IF_ERROR(status_);
@@ -63,9 +72,17 @@ absl::Status Pipeline::SubmitLast(Batch& batch) {
 
 absl::Status Pipeline::WorkHere(Batch& batch) {
   PIN_RETURN_IF_ERROR(status_);
-  if (own_station_ == nullptr) own_station_ = std::make_unique<Station>();
-  own_station_->Process(*this, batch, slots_[0]);
+  Process(own_station_, batch, slots_[0]);
   return status_ = DeliverFrom(slots_[0]);
+}
+
+void Pipeline::Process(std::unique_ptr<Station>& station, Batch& batch, Slot& slot) const {
+  slot.status = CatchingOutOfMemory([&] {
+    if (station == nullptr) station = std::make_unique<Station>();
+    return station->Process(*this, batch, slot.result);
+  });
+  if (!slot.status.ok()) station = nullptr;
+  batch.Clear();
 }
 
 absl::Status Pipeline::Drain() {
@@ -92,7 +109,7 @@ absl::Status Pipeline::DeliverFrom(Slot& slot) {
 }
 
 void Pipeline::WorkOnWhatIsOffered() {
-  Station station;
+  std::unique_ptr<Station> station;
   Batch batch;
   std::unique_lock lock(mutex_);
   while (true) {
@@ -102,7 +119,7 @@ void Pipeline::WorkOnWhatIsOffered() {
     Slot& slot = slots_[taken_++ % slots_.size()];
     changed_.notify_all();
     lock.unlock();
-    station.Process(*this, batch, slot);
+    Process(station, batch, slot);
     lock.lock();
     slot.ready = true;
     changed_.notify_all();

@@ -68,7 +68,10 @@ class Pipeline {
     bool ready = false;
   };
 
+  // Starts one more worker if there may be more. False if the system allows not even one.
+  bool AddWorker();
   absl::Status WorkHere(Batch& batch);
+  void Process(std::unique_ptr<Station>& station, Batch& batch, Slot& slot) const;
   absl::Status DeliverFrom(Slot& slot);
   void WorkOnWhatIsOffered();
   void DeliverWhatIsReady();
@@ -77,9 +80,9 @@ class Pipeline {
   bool skip_bad_;
   NewWorker new_worker_;
   Deliver deliver_;
-  // With one worker, there are no threads but the caller's.
+  // With one worker, or if no thread will start, the caller's thread does the work.
   std::unique_ptr<Station> own_station_;
-  // The workers, and one that mostly waits for the disk.
+  // The thread that delivers, which mostly waits for the disk, and then the workers.
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;

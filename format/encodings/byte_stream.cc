@@ -6,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "base/per_thread.h"
 #include "base/scratch.h"
 #include "format/encodings/fsst.h"
 #include "format/encodings/nibbles.h"
@@ -28,14 +29,24 @@ constexpr CodecTraits kCodecs[] = {{"raw", 0, 0, 1},
                                    {"fsst", 0.05, 0.01, 8},
                                    {"nibbles", 0, 0, 2}};
 
+// This thread's context, which zstd makes with `Create` and frees with `Free`.
+template <typename Context, Context* (*Create)(), size_t (*Free)(Context*)>
+Context* ZstdContext() {
+  struct Owner {
+    std::unique_ptr<Context, decltype(Free)> context{nullptr, Free};
+  };
+  auto& context = PerThread<Owner>::Get().context;
+  if (context == nullptr) context.reset(Create());
+  if (context == nullptr) throw std::bad_alloc();
+  return context.get();
+}
+
 void CompressWithZstd(std::string_view bytes, Compression compression, Buffer<char>& out) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
-      ZSTD_createCCtx(), ZSTD_freeCCtx);
-  if (kContext == nullptr) throw std::bad_alloc();
+  auto* const context = ZstdContext<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>();
   const int level = compression == Compression::kZstd ? 6 : 1;
   out.Reset(ZSTD_compressBound(bytes.size()));
   const size_t size =
-      ZSTD_compressCCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size(), level);
+      ZSTD_compressCCtx(context, out.data(), out.size(), bytes.data(), bytes.size(), level);
   // With room for the worst case, only memory can run out.
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   out.resize(size);
@@ -50,11 +61,9 @@ bool Decompress(Codec codec, std::string_view stored, Buffer<char>& plain) {
            size == plain.size() &&
            snappy::RawUncompress(stored.data(), stored.size(), plain.data());
   }
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> kContext(
-      ZSTD_createDCtx(), ZSTD_freeDCtx);
-  if (kContext == nullptr) throw std::bad_alloc();
-  return ZSTD_decompressDCtx(kContext.get(), plain.data(), plain.size(), stored.data(),
-                             stored.size()) == plain.size();
+  auto* const context = ZstdContext<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>();
+  return ZSTD_decompressDCtx(context, plain.data(), plain.size(), stored.data(), stored.size()) ==
+         plain.size();
 }
 
 }  // namespace

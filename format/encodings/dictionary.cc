@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "base/hash.h"
+#include "base/per_thread.h"
 #include "format/encodings/strings.h"
 
 namespace pinstripe {
@@ -148,7 +149,7 @@ bool DictionaryBuilder::Encode(const char* text, std::span<const uint64_t> value
                                uint32_t* codes) {
   constexpr size_t kFewValues = 2048;
   if (!entries_.empty() || values.size() > kFewValues) return EncodeWithIndex(text, values, codes);
-  thread_local DictionaryBuilder shared;
+  DictionaryBuilder& shared = PerThread<DictionaryBuilder>::Get();
   shared.Clear();
   if (!shared.EncodeWithIndex(text, values, codes)) return false;
   entries_.Append(shared.entries_);
