@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "library/export.h"
 #include "pinstripe/paths.h"
+#include "table/record_adapter.h"
 #include "table/united_schema.h"
 
 namespace pinstripe {
@@ -15,14 +16,18 @@ namespace {
 // Takes varint-delimited records.
 class WriterFeed final : public Output {
  public:
-  WriterFeed(Writer& writer, const WriteOptions& options, const Table& table)
+  // `schema` is the writer's.
+  WriterFeed(Writer& writer, const Schema& schema, const WriteOptions& options, const Table& table)
       : writer_(writer), options_(options) {
+    if (&schema.root() != &table.schema().root())
+      adapter_.emplace(table.schema().root(), schema.root(), RecordAdapter::Input::kWholeRecords);
     for (const Table::Part& part : table.parts()) {
       for (const PageInfo& page : part.pages) progress_.total_bytes += page.record_bytes;
     }
   }
 
   absl::Status Write(std::string_view bytes) override {
+    if (adapter_) PIN_RETURN_IF_ERROR(Adapt(bytes));
     records_.clear();
     while (!bytes.empty()) progress_.done_bytes += records_.emplace_back(TakeRecord(bytes)).size();
     if (options_.on_progress) options_.on_progress(progress_);
@@ -32,10 +37,29 @@ class WriterFeed final : public Output {
   }
 
  private:
+  absl::Status Adapt(std::string_view& bytes) {
+    adapted_.Reset(0);
+    for (Buffer<char> storage; !bytes.empty();) {
+      std::string_view record = TakeRecord(bytes);
+      ++record_count_;
+      if (const absl::Status status = adapter_->Adapt(record, storage); !status.ok()) {
+        return At(absl::StrCat("record ", record_count_,
+                               " of the inputs would change under the given schema"),
+                  status);
+      }
+      AppendDelimited(adapted_, record);
+    }
+    bytes = adapted_.view();
+    return absl::OkStatus();
+  }
+
   Writer& writer_;
   const WriteOptions& options_;
   Progress progress_ = {"merging"};
   std::vector<std::string_view> records_;
+  std::optional<RecordAdapter> adapter_;
+  Buffer<char> adapted_;
+  uint64_t record_count_ = 0;
 };
 
 absl::Status RefuseToLoseFolderKeys(const Table& table) {
@@ -74,7 +98,7 @@ absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
   }
   PIN_ASSIGN_OR_RETURN(Writer writer,
                        Writer::Create(output, schema.value_or(table->schema()), writing));
-  WriterFeed feed(writer, options, *table);
+  WriterFeed feed(writer, schema.value_or(table->schema()), options, *table);
   PIN_RETURN_IF_ERROR(ExportTable(table, reading, Framing::kDelimited, feed).status());
   return writer.Close();
 }

@@ -36,11 +36,13 @@ bool ReadsAlike(const Column& stored, const Column& wanted, bool by_key) {
 
 class SourceFinder {
  public:
-  SourceFinder(const RowGroupReader& row_group, const ColumnMatch& match, const Projection& needed)
-      : row_group_(row_group), match_(match), needed_(needed) {}
+  SourceFinder(const RowGroupReader& row_group, const ColumnMatch& match,
+               const RecordAdapter* adapter, const Projection& needed)
+      : row_group_(row_group), match_(match), adapter_(adapter), needed_(needed) {}
 
   // Takes a message that is needed, and that reads alike.
   absl::Status Visit(const Column& stored, const Column& wanted) {
+    if (adapter_ != nullptr) PIN_RETURN_IF_ERROR(VisitChanges(stored, wanted));
     PIN_ASSIGN_OR_RETURN(const std::vector<const Column*> children, row_group_.Children(stored));
     for (const Column* child : children) {
       if (child->is_unknown_fields()) {
@@ -48,7 +50,10 @@ class SourceFinder {
         continue;
       }
       const Column* counterpart = match_.InTable(*child);
-      if (counterpart != nullptr && !needed_.Includes(*counterpart)) continue;
+      if (counterpart != nullptr && !needed_.Includes(*counterpart)) {
+        if (!match_.by_key()) PIN_RETURN_IF_ERROR(CheckNameIsNotNeeded(*child, *counterpart));
+        continue;
+      }
       const bool alike =
           counterpart != nullptr && ReadsAlike(*child, *counterpart, match_.by_key());
       converts |= !alike;
@@ -72,6 +77,35 @@ class SourceFinder {
   bool converts = false;
 
  private:
+  // These matter even to a column that stores nothing, since its values may all be left out.
+  absl::Status VisitChanges(const Column& stored, const Column& wanted) {
+    const RecordAdapter::Plan* plan =
+        adapter_->PlanFor(*stored.message_type(), *wanted.message_type());
+    if (plan == nullptr) return absl::OkStatus();
+    for (const auto& [number, change] : plan->changes) {
+      if (!needed_.Includes(*wanted.Child(number))) continue;
+      if (change.misreads_unset) {
+        return At(absl::StrCat(row_group_.file().name(),
+                               " does not fit the schema of the table's other files"),
+                  UnsetFieldError(change));
+      }
+      converts |= change.writes_default || change.checks_numbers;
+    }
+    return absl::OkStatus();
+  }
+
+  // A query that reads a name would miss the values that this file has under it, if the table has
+  // given that name to another field. One that also reads `counterpart` has them.
+  absl::Status CheckNameIsNotNeeded(const Column& stored, const Column& counterpart) {
+    if (stored.field()->name() == counterpart.field()->name()) return absl::OkStatus();
+    const absl::StatusOr<const Column*> namesake = counterpart.parent()->ChildNamed(stored.name());
+    if (!namesake.ok() || !needed_.Includes(**namesake)) return absl::OkStatus();
+    return absl::InvalidArgumentError(absl::StrCat(
+        stored.path(), " is field number ", stored.number(), " in ", row_group_.file().name(),
+        " but number ", (*namesake)->number(), " in a later file; the table calls the first ",
+        counterpart.path(), ", so read that too, or leave the file out"));
+  }
+
   absl::Status VisitUnknownFields(const Column& stored, const Column& wanted_message) {
     const bool needed_as_such = needed_.Includes(*wanted_message.Child(kUnknownFieldsNumber));
     if (needed_as_such) sources.Add(stored);
@@ -87,6 +121,7 @@ class SourceFinder {
 
   const RowGroupReader& row_group_;
   const ColumnMatch& match_;
+  const RecordAdapter* adapter_;
   const Projection& needed_;
 };
 
@@ -94,15 +129,16 @@ class SourceFinder {
 
 absl::StatusOr<std::optional<Projection>> SourcesOfConversion(const RowGroupReader& row_group,
                                                               const ColumnMatch& match,
+                                                              const RecordAdapter* adapter,
                                                               const Projection& needed) {
-  SourceFinder finder(row_group, match, needed);
+  SourceFinder finder(row_group, match, adapter, needed);
   PIN_RETURN_IF_ERROR(finder.Visit(match.file().columns(), match.table().columns()));
   return finder.converts ? std::optional(std::move(finder.sources)) : std::nullopt;
 }
 
 absl::StatusOr<OpenRowGroup> Convert(const RowGroupReader& row_group, const Projection& sources,
-                                     const ColumnMatch& match, const Projection& needed,
-                                     uint64_t first_record) {
+                                     const ColumnMatch& match, const RecordAdapter* adapter,
+                                     const Projection& needed, uint64_t first_record) {
   const std::string& name = row_group.file().name();
   PIN_ASSIGN_OR_RETURN(const auto announced, sources.WillRead(row_group, ChunkPart::kAll));
   StripeReader stripes;
@@ -113,13 +149,15 @@ absl::StatusOr<OpenRowGroup> Convert(const RowGroupReader& row_group, const Proj
   if (match.by_key()) renumberer.emplace(match.file(), match.table());
 
   Buffer<char> records;
+  Buffer<char> adapted;
   for (size_t page = 0; page < row_group.pages().size(); ++page) {
     PIN_ASSIGN_OR_RETURN(const Stripe stripe, stripes.Read(page));
     records.clear();
     Assemble(stripe, records);
     for (std::string_view rest = records.view(); !rest.empty(); ++first_record) {
       std::string_view record = TakeRecord(rest);
-      absl::Status status = renumberer ? renumberer->Convert(record) : absl::OkStatus();
+      absl::Status status =
+          renumberer ? renumberer->Convert(record) : adapter->Adapt(record, adapted);
       if (status.ok()) status = converted.Add(record);
       if (!status.ok()) {
         return At(absl::StrCat(name, ": record ", first_record + 1,

@@ -11,14 +11,15 @@
 namespace pinstripe {
 
 // The file's columns from which those that are `needed` of the table have to be made. Nothing if
-// all can be read as they are.
+// all can be read as they are. `adapter` is null if the schemas were inferred.
 absl::StatusOr<std::optional<Projection>> SourcesOfConversion(const RowGroupReader& row_group,
                                                               const ColumnMatch& match,
+                                                              const RecordAdapter* adapter,
                                                               const Projection& needed);
 
 // The result has the same pages. `first_record` is the row group's place in its file, for errors.
 absl::StatusOr<OpenRowGroup> Convert(const RowGroupReader& row_group, const Projection& sources,
-                                     const ColumnMatch& match, const Projection& needed,
-                                     uint64_t first_record);
+                                     const ColumnMatch& match, const RecordAdapter* adapter,
+                                     const Projection& needed, uint64_t first_record);
 
 }  // namespace pinstripe

@@ -1,5 +1,8 @@
 #include "table/field_types.h"
 
+#include <cstdint>
+#include <utility>
+
 namespace pinstripe {
 namespace {
 
@@ -59,6 +62,40 @@ FieldType WiderType(FieldType later, FieldType earlier) {
     default:
       return later;
   }
+}
+
+IntegerRange RangeOf(FieldType type) {
+  switch (Field::TypeToCppType(type)) {
+    case Field::CPPTYPE_BOOL:
+      return {0, 1};
+    case Field::CPPTYPE_ENUM:
+    case Field::CPPTYPE_INT32:
+      return {INT32_MIN, INT32_MAX};
+    case Field::CPPTYPE_UINT32:
+      return {0, UINT32_MAX};
+    case Field::CPPTYPE_INT64:
+      return {INT64_MIN, INT64_MAX};
+    case Field::CPPTYPE_UINT64:
+      return {0, UINT64_MAX};
+    default:
+      return {};
+  }
+}
+
+bool HoldsAll(FieldType wide, FieldType narrow) {
+  return RangeOf(wide).Contains(RangeOf(narrow).least) &&
+         RangeOf(wide).Contains(RangeOf(narrow).greatest);
+}
+
+FieldType WithOtherSign(FieldType type) {
+  for (const auto& [is_signed, is_unsigned] :
+       {std::pair(Field::TYPE_INT64, Field::TYPE_UINT64),
+        std::pair(Field::TYPE_SFIXED32, Field::TYPE_FIXED32),
+        std::pair(Field::TYPE_SFIXED64, Field::TYPE_FIXED64)}) {
+    if (type == is_signed) return is_unsigned;
+    if (type == is_unsigned) return is_signed;
+  }
+  return type;
 }
 
 std::string TypeNameOf(const Field& field) {

@@ -16,6 +16,22 @@ bool AreCompatible(FieldType a, FieldType b);
 // one where its numbers do.
 FieldType WiderType(FieldType later, FieldType earlier);
 
+struct IntegerRange {
+  bool Contains(__int128 value) const { return least <= value && value <= greatest; }
+
+  __int128 least = 0;
+  __int128 greatest = 0;
+};
+
+// The values of an integer type, a bool or an enum. Any other type has only zero.
+IntegerRange RangeOf(FieldType type);
+
+// Of two compatible types, whether `wide` has every number that `narrow` has.
+bool HoldsAll(FieldType wide, FieldType narrow);
+
+// The unsigned twin of int64, sfixed32 or sfixed64, and the reverse.
+FieldType WithOtherSign(FieldType type);
+
 // Such as "int32" or "pkg.Message".
 std::string TypeNameOf(const google::protobuf::FieldDescriptor& field);
 

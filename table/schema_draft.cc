@@ -41,6 +41,29 @@ void RemoveSyntheticOneofs(pb::DescriptorProto& message) {
   }
 }
 
+// Lets a singular field tell "not set" from zero. In proto2 it always can.
+void GivePresence(pb::FieldDescriptorProto& field, const pb::DescriptorProto& message,
+                  const pb::FileDescriptorProto& file) {
+  if (IsProto3(file) && field.label() != pb::FieldDescriptorProto::LABEL_REPEATED &&
+      field.type() != pb::FieldDescriptorProto::TYPE_MESSAGE && !field.has_oneof_index() &&
+      !message.options().map_entry()) {
+    field.set_proto3_optional(true);
+  }
+}
+
+void RemoveEmptyOneofs(pb::DescriptorProto& message) {
+  for (int oneof = message.oneof_decl_size(); oneof-- > 0;) {
+    const auto is_arm = [&](const auto& field) {
+      return field.has_oneof_index() && field.oneof_index() == oneof;
+    };
+    if (std::ranges::any_of(message.field(), is_arm)) continue;
+    message.mutable_oneof_decl()->DeleteSubrange(oneof, 1);
+    for (pb::FieldDescriptorProto& field : *message.mutable_field()) {
+      if (field.oneof_index() > oneof) field.set_oneof_index(field.oneof_index() - 1);
+    }
+  }
+}
+
 // A derived field's options note a narrower type, such as a date, that its values came from. That
 // holds only if all files agree. Entries that any file did not keep as a map are not one.
 void UniteNotes(pb::FieldDescriptorProto& field, const pb::FieldDescriptor& earlier,
@@ -119,14 +142,21 @@ void SchemaDraft::Include(const Descriptor& earlier) {
   while (!pending.empty()) {
     const auto [message, type] = pending.back();
     pending.pop_back();
+    DissolveOneofs(*message, *type);
     for (const FieldDescriptor* field : FieldsOf(*type)) {
       if (!message->fields.contains(field->number())) AddField(*message, *field);
       FieldProto& proto = *message->fields[field->number()];
       Widen(proto, *field, *message);
+      if (field->has_presence() && !type->options().map_entry())
+        GivePresence(proto, *message->proto, *message->file);
       // Well-known types that the draft lacks come from libprotobuf, and never change.
       const auto inner = messages_.find(proto.type_name());
       if (IsNumberedByPosition(*type))
         UniteNotes(proto, *field, inner != messages_.end() ? inner->second.proto : nullptr);
+      // A map would keep only one of the entries that have the same key.
+      if (inner != messages_.end() && inner->second.proto->options().map_entry() &&
+          !field->is_map())
+        inner->second.proto->mutable_options()->clear_map_entry();
       if (field->message_type() != nullptr && inner != messages_.end() &&
           seen.emplace(&inner->second, field->message_type()).second) {
         pending.emplace_back(&inner->second, field->message_type());
@@ -134,6 +164,31 @@ void SchemaDraft::Include(const Descriptor& earlier) {
       const auto values = enums_.find(proto.type_name());
       if (field->enum_type() != nullptr && values != enums_.end())
         AddValues(values->second, *field->enum_type());
+    }
+  }
+}
+
+// A oneof keeps only one value, so it cannot stay if an earlier record may have several for it.
+void SchemaDraft::DissolveOneofs(Message& message, const Descriptor& earlier) {
+  for (int oneof = 0; oneof < message.proto->oneof_decl_size(); ++oneof) {
+    std::vector<FieldProto*> arms;
+    const FieldDescriptor* previous = nullptr;
+    bool is_exclusive = true;
+    for (FieldProto& field : *message.proto->mutable_field()) {
+      if (!field.has_oneof_index() || field.oneof_index() != oneof) continue;
+      arms.push_back(&field);
+      const FieldDescriptor* before = FieldNumbered(earlier, field.number());
+      if (before == nullptr) continue;
+      const pb::OneofDescriptor* own = before->real_containing_oneof();
+      is_exclusive &=
+          before->has_presence() &&
+          (previous == nullptr || (own != nullptr && own == previous->real_containing_oneof()));
+      previous = before;
+    }
+    if (is_exclusive) continue;
+    for (FieldProto* arm : arms) {
+      arm->clear_oneof_index();
+      GivePresence(*arm, *message.proto, *message.file);
     }
   }
 }
@@ -160,10 +215,6 @@ void SchemaDraft::AddField(Message& message, const FieldDescriptor& earlier) {
         original.options().unknown_fields());
   if (earlier.is_packable() && message.file->syntax() != "editions")
     field.mutable_options()->set_packed(earlier.is_packed());
-  if (IsProto3(*message.file) && earlier.has_presence() && earlier.message_type() == nullptr &&
-      !message.proto->options().map_entry()) {
-    field.set_proto3_optional(true);
-  }
   if (earlier.message_type() != nullptr || earlier.enum_type() != nullptr)
     field.set_type_name(TypeFor(earlier, field, message));
   message.fields[number] = &field;
@@ -176,8 +227,8 @@ void SchemaDraft::Widen(FieldProto& field, const FieldDescriptor& earlier, Messa
     field.set_label(FieldProto::LABEL_REPEATED);
     field.clear_default_value();
     field.clear_proto3_optional();
-    field.clear_oneof_index();
   }
+  earlier_versions_.emplace_back(&field, &earlier);
   FieldType wider = WiderType(later, earlier.type());
   // A closed enum would turn the numbers that it lacks into unknown fields.
   if (const auto type = enums_.find(field.type_name());
@@ -245,16 +296,37 @@ void SchemaDraft::AddValues(Enum& type, const pb::EnumDescriptor& earlier) {
   absl::flat_hash_set<int> numbers;
   for (const auto& value : type.proto->value()) numbers.insert(value.number());
   for (int i = 0; i < earlier.value_count(); ++i) {
+    const std::string name(earlier.value(i)->name());
     const int number = earlier.value(i)->number();
-    if (!numbers.insert(number).second) continue;
+    if (!numbers.insert(number).second) {
+      if (taken_names_.contains(Folded(type.scope, name))) continue;
+      // The earlier name of a renamed value still finds it.
+      type.proto->mutable_options()->set_allow_alias(true);
+    }
     pb::EnumValueDescriptorProto& value = *type.proto->add_value();
-    value.set_name(TakeName(type.scope, std::string(earlier.value(i)->name()), number));
+    value.set_name(TakeName(type.scope, name, number));
     value.set_number(number);
   }
 }
 
+absl::Status SchemaDraft::ChooseSigns(const StoresValuesOutside& stores_values_outside) {
+  absl::flat_hash_set<const FieldProto*> changed;
+  for (const auto& [field, earlier] : earlier_versions_) {
+    const auto type = static_cast<FieldType>(field->type());
+    if (HoldsAll(type, earlier->type()) || changed.contains(field)) continue;
+    PIN_ASSIGN_OR_RETURN(const bool needs_other_sign,
+                         stores_values_outside(*earlier, RangeOf(type)));
+    if (!needs_other_sign) continue;
+    field->set_type(static_cast<FieldProto::Type>(WithOtherSign(type)));
+    field->clear_default_value();
+    changed.insert(field);
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Schema> SchemaDraft::Build() {
   for (auto& [name, message] : messages_) {
+    RemoveEmptyOneofs(*message.proto);
     for (FieldProto& field : *message.proto->mutable_field()) {
       if (!field.proto3_optional()) continue;
       field.set_oneof_index(message.proto->oneof_decl_size());

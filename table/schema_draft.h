@@ -8,19 +8,23 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "pinstripe/schema.h"
+#include "table/united_schema.h"
 
 namespace pinstripe {
 
 // A copy of a schema that grows to hold the records of its earlier versions too: it gains their
-// fields and enum values, and its types widen. Nothing in it is required.
+// fields, their presence and their enum values, and its types widen. Nothing in it is required.
 class SchemaDraft {
  public:
   explicit SchemaDraft(const Schema& latest);
 
   // Fields of `earlier` whose types conflict with the draft's are left out.
   void Include(const google::protobuf::Descriptor& earlier);
+  // Where no type holds the values of all versions, takes the sign that the stored values need.
+  absl::Status ChooseSigns(const StoresValuesOutside& stores_values_outside);
   absl::StatusOr<Schema> Build();
 
  private:
@@ -49,6 +53,7 @@ class SchemaDraft {
   void IndexField(const std::string& scope, FieldProto& field);
   std::string TakeName(const std::string& scope, std::string name, int number);
 
+  static void DissolveOneofs(Message& message, const Descriptor& earlier);
   void AddField(Message& message, const FieldDescriptor& earlier);
   void Widen(FieldProto& field, const FieldDescriptor& earlier, Message& message);
   std::string TypeFor(const FieldDescriptor& earlier, const FieldProto& field, Message& message);
@@ -63,6 +68,8 @@ class SchemaDraft {
   absl::flat_hash_set<std::string> taken_names_;
   // By the file that holds the copy, and the original's full name.
   absl::flat_hash_map<std::pair<FileProto*, std::string>, std::string> copies_;
+  // Fields, each with an earlier version of it.
+  std::vector<std::pair<FieldProto*, const FieldDescriptor*>> earlier_versions_;
 };
 
 }  // namespace pinstripe

@@ -5,11 +5,23 @@
 #include "base/status.h"
 #include "base/threads.h"
 #include "format/column_names.h"
+#include "format/column_reader.h"
 #include "table/conversion.h"
 #include "table/renumbering.h"
 #include "table/united_schema.h"
 
 namespace pinstripe {
+
+absl::StatusOr<std::vector<const Column*>> StoredColumns(const RowGroupReader& row_group) {
+  std::vector<const Column*> columns = {&row_group.root()};
+  for (size_t next = 0; next < columns.size(); ++next) {
+    if (columns[next]->kind() != ValueKind::kNone) continue;
+    PIN_ASSIGN_OR_RETURN(const std::vector<const Column*> children,
+                         row_group.Children(*columns[next]));
+    columns.insert(columns.end(), children.begin(), children.end());
+  }
+  return columns;
+}
 
 absl::StatusOr<std::shared_ptr<const Table>> Table::Open(const std::vector<std::string>& patterns,
                                                          const ReadOptions& options) {
@@ -54,6 +66,8 @@ Table::Version::Version(const Schema& stored, const Schema& renumbered, const Sc
              IsNumberedByPosition(stored.root()) ? std::optional(renumbered) : std::nullopt),
       conversion(renumbered, table) {
   if (IsNumberedByPosition(stored.root())) renumbering.emplace(stored, renumbered, renumbered);
+  if (!table.inferred())
+    adapter.emplace(renumbered.root(), table.root(), RecordAdapter::Input::kSomeColumns);
 }
 
 absl::Status Table::UniteSchemas() {
@@ -70,13 +84,47 @@ absl::Status Table::UniteSchemas() {
   std::vector<NamedSchema> renumbered = stored;
   if (IsNumberedByPosition(stored[0].schema.root()))
     PIN_RETURN_IF_ERROR(RenumberByName(renumbered));
-  PIN_ASSIGN_OR_RETURN(schemas_[0], Unite(renumbered));
+  const auto stores_values_outside = [&](const google::protobuf::FieldDescriptor& field,
+                                         IntegerRange range) {
+    size_t version = 0;
+    while (renumbered[version].schema.root().file()->pool() != field.file()->pool()) ++version;
+    return HasNumberOutside(stored[version].schema, Std(field.full_name()), range);
+  };
+  PIN_ASSIGN_OR_RETURN(schemas_[0], Unite(renumbered, stores_values_outside));
   for (size_t i = 0; i < stored.size(); ++i) {
     schemas_.push_back(stored[i].schema);
     versions_.emplace_back(stored[i].schema, renumbered[i].schema, schema());
   }
   for (File& file : files_) file.version = &versions_[indexes[&file.contents->schema.columns()]];
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const FileReader>> Table::OpenFile(size_t file) const {
+  if (files_[file].kept_open != nullptr) return files_[file].kept_open;
+  PIN_ASSIGN_OR_RETURN(auto input, file_system_->Open(paths_[file]));
+  return FileReader::Reopen(std::move(input), files_[file].contents);
+}
+
+absl::StatusOr<bool> Table::HasNumberOutside(const Schema& version, std::string_view field,
+                                             IntegerRange range) const {
+  for (size_t file = 0; file < files_.size(); ++file) {
+    if (&stored_schema(file).columns() != &version.columns()) continue;
+    PIN_ASSIGN_OR_RETURN(const auto reader, OpenFile(file));
+    for (size_t index = 0; index < reader->row_groups().size(); ++index) {
+      PIN_ASSIGN_OR_RETURN(const RowGroupReader row_group, RowGroupReader::Open(*reader, index));
+      PIN_ASSIGN_OR_RETURN(const std::vector<const Column*> columns, StoredColumns(row_group));
+      for (const Column* column : columns) {
+        if (column->field() == nullptr || column->field()->full_name() != Absl(field)) continue;
+        PIN_ASSIGN_OR_RETURN(const ColumnReader values, ColumnReader::Open(row_group, *column));
+        const Statistics bounds = values.RowGroupStatistics();
+        const bool fits = column->kind() == ValueKind::kSigned
+                              ? range.Contains(static_cast<int64_t>(bounds.min))
+                              : range.Contains(bounds.max);
+        if (bounds.has_bounds && !fits) return true;
+      }
+    }
+  }
+  return false;
 }
 
 RecordOrder Table::order() const {
@@ -90,19 +138,18 @@ bool Table::IsCostlyToOpen(size_t part) const {
 
 absl::StatusOr<OpenRowGroup> Table::OpenPart(size_t part, const Projection& needed) const {
   const File& file = files_[parts_[part].file];
-  std::shared_ptr<const FileReader> reader = file.kept_open;
-  if (reader == nullptr) {
-    PIN_ASSIGN_OR_RETURN(auto input, file_system_->Open(paths_[parts_[part].file]));
-    PIN_ASSIGN_OR_RETURN(reader, FileReader::Reopen(std::move(input), file.contents));
-  }
+  PIN_ASSIGN_OR_RETURN(std::shared_ptr<const FileReader> reader, OpenFile(parts_[part].file));
   PIN_ASSIGN_OR_RETURN(RowGroupReader row_group,
                        RowGroupReader::Open(*reader, parts_[part].row_group));
   if (const Version* version = file.version) {
     if (version->renumbering) row_group.TakeColumnsOfTable(*version->renumbering);
+    const RecordAdapter* adapter = version->adapter ? &*version->adapter : nullptr;
     PIN_ASSIGN_OR_RETURN(const std::optional<Projection> sources,
-                         SourcesOfConversion(row_group, version->conversion, needed));
-    if (sources.has_value())
-      return Convert(row_group, *sources, version->conversion, needed, parts_[part].first_record);
+                         SourcesOfConversion(row_group, version->conversion, adapter, needed));
+    if (sources.has_value()) {
+      return Convert(row_group, *sources, version->conversion, adapter, needed,
+                     parts_[part].first_record);
+    }
     row_group.TakeColumnsOfTable(version->direct);
   }
   return OpenRowGroup{std::move(reader), std::move(row_group)};

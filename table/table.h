@@ -14,7 +14,9 @@
 #include "format/column_match.h"
 #include "format/file_reader.h"
 #include "pinstripe/options.h"
+#include "table/field_types.h"
 #include "table/partitions.h"
+#include "table/record_adapter.h"
 
 namespace pinstripe {
 
@@ -23,6 +25,9 @@ struct OpenRowGroup {
   std::shared_ptr<const FileReader> file;
   RowGroupReader reader;
 };
+
+// The root, and every column that occurs in `row_group`.
+absl::StatusOr<std::vector<const Column*>> StoredColumns(const RowGroupReader& row_group);
 
 // It holds what the footers say, but few descriptors. Any number of threads may share it.
 class Table {
@@ -47,6 +52,7 @@ class Table {
   const std::vector<std::string>& paths() const { return paths_; }
   // What errors call a file.
   const std::string& name(size_t file) const { return files_[file].contents->name; }
+  const Schema& stored_schema(size_t file) const { return files_[file].contents->schema; }
   const std::vector<Part>& parts() const { return parts_; }
   const std::vector<PartitionKey>& partition_keys() const { return partition_keys_; }
   // Of all records, from the first part to the last.
@@ -56,7 +62,8 @@ class Table {
   bool IsCostlyToOpen(size_t part) const;
 
   // The result takes the columns of schema(), though only those that are `needed` are sure to be
-  // right: where a file holds one of these in another form, they are converted in memory.
+  // right: where a file holds one of these in another form, they are converted in memory. A value
+  // among them that schema() would misread is InvalidArgument.
   absl::StatusOr<OpenRowGroup> OpenPart(size_t part, const Projection& needed) const;
 
  private:
@@ -69,6 +76,8 @@ class Table {
     // For those that are converted: they are assembled with the numbers that the table has.
     std::optional<ColumnMatch> renumbering;
     ColumnMatch conversion;
+    // Unless the schemas were inferred.
+    std::optional<RecordAdapter> adapter;
   };
 
   struct File {
@@ -82,6 +91,10 @@ class Table {
   Table() = default;
   absl::Status ReadFooters(int threads);
   absl::Status UniteSchemas();
+  absl::StatusOr<std::shared_ptr<const FileReader>> OpenFile(size_t file) const;
+  // Whether a file whose schema is `version` has such a number in the field of that full name.
+  absl::StatusOr<bool> HasNumberOutside(const Schema& version, std::string_view field,
+                                        IntegerRange range) const;
 
   std::shared_ptr<const FileSystem> file_system_;
   std::vector<std::string> paths_;

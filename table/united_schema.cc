@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "format/column.h"
 #include "format/column_names.h"
+#include "format/inferred.h"
 #include "format/proto_files.h"
 #include "shredder/json/json.h"
 #include "table/field_types.h"
@@ -50,6 +51,10 @@ absl::Status ForEachCommonField(const Descriptor& a, const Descriptor& b, FieldV
 // Well-known types have meanings of their own, so none can stand for another type.
 bool Conflict(const FieldDescriptor& a, const FieldDescriptor& b) {
   if (!AreCompatible(a.type(), b.type())) return true;
+  // The result of a query may hold objects of inferred schemas, whose numbers are their own.
+  if (inferred::IsInferred(*a.containing_type()) && inferred::IsInferred(*b.containing_type()) &&
+      (a.json_name() != b.json_name() || a.type() != b.type()))
+    return true;
   const auto is_well_known = [](const FieldDescriptor& field) {
     return field.message_type()->well_known_type() != Descriptor::WELLKNOWNTYPE_UNSPECIFIED;
   };
@@ -86,7 +91,8 @@ absl::Status CheckSameKind(const NamedSchema& a, const NamedSchema& b) {
                                                  b.name, " holds ", b_root.full_name()));
 }
 
-absl::StatusOr<Schema> UniteDeclared(std::span<const NamedSchema> versions) {
+absl::StatusOr<Schema> UniteDeclared(std::span<const NamedSchema> versions,
+                                     const StoresValuesOutside& stores_values_outside) {
   for (size_t i = 1; i < versions.size(); ++i) {
     for (const NamedSchema& later : versions.first(i)) {
       PIN_RETURN_IF_ERROR(CheckFields(versions[i].schema.root(), versions[i].name,
@@ -95,6 +101,7 @@ absl::StatusOr<Schema> UniteDeclared(std::span<const NamedSchema> versions) {
   }
   SchemaDraft draft(versions[0].schema);
   for (const NamedSchema& earlier : versions.subspan(1)) draft.Include(earlier.schema.root());
+  if (stores_values_outside) PIN_RETURN_IF_ERROR(draft.ChooseSigns(stores_values_outside));
   absl::StatusOr<Schema> united = draft.Build();
   if (!united.ok()) {
     return At(absl::StrCat("the schemas of the files from ", versions.back().name, " to ",
@@ -118,10 +125,11 @@ absl::StatusOr<Schema> UniteDeclared(std::span<const NamedSchema> versions) {
 
 }  // namespace
 
-absl::StatusOr<Schema> Unite(std::span<const NamedSchema> versions) {
+absl::StatusOr<Schema> Unite(std::span<const NamedSchema> versions,
+                             const StoresValuesOutside& stores_values_outside) {
   for (const NamedSchema& earlier : versions.subspan(1))
     PIN_RETURN_IF_ERROR(CheckSameKind(earlier, versions[0]));
-  if (!versions[0].schema.inferred()) return UniteDeclared(versions);
+  if (!versions[0].schema.inferred()) return UniteDeclared(versions, stores_values_outside);
   std::vector<Schema> schemas;
   for (auto version = versions.rbegin(); version != versions.rend(); ++version)
     schemas.push_back(version->schema);

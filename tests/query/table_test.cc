@@ -76,13 +76,13 @@ TEST_F(Tables, TypesWiden) {
       "int64 a = 1; int32 b = 2; uint64 c = 3; sint64 d = 4; bytes e = 5; repeated int32 f = 6;"
       "message G { int32 n = 1; } G g = 7; sfixed32 h = 8; enum E { X = 0; Y = 1; } E i = 9;");
   Shred("t/1.pin", old,
-        {R"(a: -1 b: 4000000000 c: true d: -2 e: 'x' f: 3 g: '\010\007' h: 4294967295 i: 1)", ""});
+        {R"(a: -1 b: 4000000000 c: true d: -2 e: 'x' f: 3 g: '\010\007' h: 7 i: 1)", ""});
   Shred("t/2.pin", recent,
         {"a: 5000000000 b: -1 c: 9 d: -5000000000 e: 'y' f: [4, 0] g { n: 8 } h: -2"});
   EXPECT_EQ(Rows("SELECT a, b, c, d, HEX(e), COUNT(f) WITHIN RECORD, g.n, h, i FROM t"),
-            "-1,4000000000,1,-2,78,1,7,-1,Y\n0,0,0,0,\"\",0,NULL,0,X\n"
+            "-1,4000000000,1,-2,78,1,7,7,Y\n0,0,0,0,\"\",1,0,0,X\n"
             "5000000000,-1,9,-5000000000,79,2,8,-2,X\n");
-  EXPECT_EQ(Rows("SELECT MIN(h), SUM(b) FROM t WHERE h < 0"), "-2,3999999999\n");
+  EXPECT_EQ(Rows("SELECT MIN(h), SUM(b) FROM t WHERE h < 0"), "-2,-1\n");
 }
 
 TEST_F(Tables, UnknownBytesAreDecoded) {

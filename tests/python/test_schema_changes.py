@@ -1,0 +1,243 @@
+"""A record reads the same in any company, when the files declare different versions of a schema.
+
+Expected values are those that protobuf's own reflection gives for each record in its own version.
+"""
+
+import itertools
+import json
+import os
+import random
+import subprocess
+
+import pinstripe
+import pyarrow
+import pytest
+from google.protobuf import json_format
+
+SEEDS = range(12 * int(os.environ.get("PINSTRIPE_TEST_SCALE", "1")))
+
+RANGES = {
+    "int32": (-(2**31), 2**31 - 1),
+    "uint32": (0, 2**32 - 1),
+    "int64": (-(2**63), 2**63 - 1),
+    "uint64": (0, 2**64 - 1),
+    "sint32": (-(2**31), 2**31 - 1),
+    "sint64": (-(2**63), 2**63 - 1),
+    "sfixed32": (-(2**31), 2**31 - 1),
+    "fixed32": (0, 2**32 - 1),
+    "sfixed64": (-(2**63), 2**63 - 1),
+    "fixed64": (0, 2**64 - 1),
+}
+# For each field, the types that its versions choose from.
+FAMILIES = {
+    "varint": ["int32", "uint32", "int64", "uint64"],
+    "zigzag": ["sint32", "sint64"],
+    "four": ["sfixed32", "fixed32"],
+    "eight": ["sfixed64", "fixed64"],
+    "text": ["string"],
+    "real": ["double"],
+}
+
+
+@pytest.fixture
+def version(tmp_path):
+    """Gives the class of a message Log with the given body."""
+    names = (tmp_path / f"v{number}.proto" for number in itertools.count())
+
+    def load(body, syntax="proto3"):
+        path = next(names)
+        path.write_text(f'syntax = "{syntax}"; package drift; message Log {{ {body} }}')
+        return pinstripe.load_type(path, "Log")
+
+    return load
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes each list of records to a file of a new folder, in order, and gives the folder."""
+    folders = (tmp_path / f"t{number}" for number in itertools.count())
+
+    def write(*files):
+        folder = next(folders)
+        folder.mkdir()
+        for number, records in enumerate(files):
+            pinstripe.write(folder / f"{number}.pin", records, page_records=2, row_group_records=4)
+        return folder
+
+    return write
+
+
+def rows(sql, path):
+    return pinstripe.query(sql, t=path).fetchall()
+
+
+def random_fields(rng, syntax, first_number):
+    labels = ["optional", "optional", "repeated", "oneof"] + ["", "", ""] * (syntax == "proto3")
+    plain, arms = [], []
+    for number, (name, types) in enumerate(FAMILIES.items(), first_number):
+        label, field = rng.choice(labels), f"{rng.choice(types)} {name} = {number};"
+        arms.append(field) if label == "oneof" else plain.append(f"{label} {field}")
+    return " ".join(plain) + (f" oneof choice {{ {' '.join(arms)} }}" if arms else "")
+
+
+def fill(rng, message):
+    for name in FAMILIES:
+        field = message.DESCRIPTOR.fields_by_name[name]
+        choices = {"text": ["", "é"], "real": [0.0, 1.5]}.get(name)
+        if choices is None:
+            type_name = next(t for t in RANGES if field.type == getattr(field, f"TYPE_{t.upper()}"))
+            choices = [0, 7] * 8 + list(RANGES[type_name])
+        if field.is_repeated:
+            getattr(message, name).extend(rng.choices(choices, k=rng.randrange(3)))
+        elif rng.random() < 0.6:
+            setattr(message, name, rng.choice(choices))
+
+
+def values_of(message, name):
+    """The values that a field has: none if it is NULL, and one unless it is repeated."""
+    field = message.DESCRIPTOR.fields_by_name[name]
+    if field.is_repeated:
+        return list(getattr(message, name))
+    return [] if field.has_presence and not message.HasField(name) else [getattr(message, name)]
+
+
+def values_at(record, path):
+    if "." not in path:
+        return values_of(record, path)
+    return [value for part in record.parts for value in values_of(part, path.split(".")[1])]
+
+
+def flattened(cell):
+    if isinstance(cell, dict):
+        cell = list(cell.values())
+    if isinstance(cell, list):
+        return [value for item in cell for value in flattened(item)]
+    return [] if cell is None else [cell]
+
+
+def some_type_holds(path, values):
+    types = [RANGES[name] for name in FAMILIES[path.split(".")[-1]] if name in RANGES]
+    return not types or any(all(low <= value <= high for value in values) for low, high in types)
+
+
+def check_every_door(source, path, expected):
+    assert [flattened(row[0]) for row in rows(f"SELECT {path} FROM t", source)] == expected
+    opened = pinstripe.open(source)
+    assert [values_at(record, path) for record in opened.records([path])] == expected
+    assert [flattened(row) for row in pyarrow.table(opened.scan([path])).to_pylist()] == expected
+    values = flattened(expected)
+    totals = (len(values), min(values, default=None), max(values, default=None))
+    assert rows(f"SELECT COUNT({path}), MIN({path}), MAX({path}) FROM t", source) == [totals]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_records_read_as_they_do_one_by_one(seed, version, table, programs, tmp_path):
+    rng = random.Random(seed)
+    files = []
+    for _ in range(rng.randint(2, 4)):
+        syntax = rng.choice(["proto2", "proto3", "proto3"])
+        part = f"message Part {{ {random_fields(rng, syntax, 1)} }} repeated Part parts = 1;"
+        log = version(part + random_fields(rng, syntax, 2), syntax)
+        files.append([log() for _ in range(rng.randint(1, 6))])
+        for record in files[-1]:
+            for message in (record, *(record.parts.add() for _ in range(rng.randrange(3)))):
+                fill(rng, message)
+
+    for order in (files, files[::-1]):
+        folder = table(*order)
+        records = [record for file in order for record in file]
+        readable = {}
+        for path in (*FAMILIES, *(f"parts.{name}" for name in FAMILIES)):
+            expected = [values_at(record, path) for record in records]
+            if some_type_holds(path, flattened(expected)):
+                readable[path] = expected
+                check_every_door(folder, path, expected)
+            else:
+                with pytest.raises(ValueError, match="cannot hold"):
+                    rows(f"SELECT MAX({path}) FROM t", folder)
+
+        command = [programs / "pinstripe", "cat", folder, "--columns", ",".join(readable)]
+        lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
+        united = pinstripe.open(folder).type
+        printed = [json_format.ParseDict(json.loads(line), united()) for line in lines]
+        for path, expected in readable.items():
+            assert [values_at(record, path) for record in printed] == expected
+
+        merged = tmp_path / f"{folder.name}.pin"
+        if len(readable) < 2 * len(FAMILIES):
+            with pytest.raises(ValueError, match="cannot hold"):
+                pinstripe.merge(folder, merged)
+            assert not merged.exists()
+            continue
+        pinstripe.merge(folder, merged)
+        for path, expected in readable.items():
+            check_every_door(merged, path, expected)
+
+
+@pytest.mark.parametrize(
+    ("before", "values", "after", "fault"),
+    [
+        ("int64 v = 1;", {"v": -5}, "uint64 v = 1;", "is -5, which uint64 cannot hold"),
+        ("uint64 v = 1;", {"v": 2**63}, "int64 v = 1;", "int64 cannot hold"),
+        ("uint32 v = 1;", {"v": 2**31}, "int32 v = 1;", "int32 cannot hold"),
+        ("repeated sfixed32 v = 1;", {"v": [1, -1]}, "repeated fixed32 v = 1;", "is -1"),
+        ("map<int32, bool> v = 1;", {"v": {-1: True}}, "map<uint32, bool> v = 1;", "is -1"),
+        ("optional int32 v = 1;", {}, "int32 v = 1;", "is not set"),
+        (
+            "optional int32 a = 1; optional int32 b = 2;",
+            {"a": 1, "b": 2},
+            "oneof o { int32 a = 1; int32 b = 2; }",
+            "keeps only one",
+        ),
+        (
+            "enum E { Z = 0; A = 1; } E v = 1;",
+            {"v": "A"},
+            "enum E { Z = 0; B = 1; A = 2; } E v = 1;",
+            "is A = 1",
+        ),
+    ],
+)
+def test_merge_refuses_to_change_a_value(before, values, after, fault, version, table, tmp_path):
+    with pytest.raises(ValueError, match=fault):
+        pinstripe.merge(table([version(before)(**values)]), tmp_path / "m.pin", version(after))
+    assert not (tmp_path / "m.pin").exists()
+
+
+def test_merge_takes_another_type_that_holds_the_values(version, table, tmp_path):
+    old = version("int64 a = 1; int32 b = 2; optional string c = 3;")
+    new = version("uint64 a = 1; optional int32 b = 2; string c = 3;")
+    pinstripe.merge(table([old(a=5, c="")]), tmp_path / "m.pin", new)
+    assert rows("SELECT a, b, c FROM t", tmp_path / "m.pin") == [(5, 0, "")]
+
+
+def test_a_renamed_enum_value_answers_to_both_names(version, table):
+    old = version("enum E { Z = 0; OLD = 1; } E e = 1;")
+    new = version("enum E { Z = 0; NEW = 1; } E e = 1;")
+    folder = table([old(e=1), old()], [new(e=1)])
+    for name in ("OLD", "NEW"):
+        assert rows(f"SELECT COUNT(*) FROM t WHERE e = '{name}'", folder) == [(2,)]
+
+
+def test_a_renumbered_enum_value_is_refused_where_it_occurs(version, table):
+    old = version("enum E { Z = 0; A = 1; } E e = 1; int32 n = 2;")
+    new = version("enum E { Z = 0; B = 1; A = 2; } E e = 1; int32 n = 2;")
+    assert rows("SELECT e FROM t", table([old()], [new(e="A")])) == [("Z",), ("A",)]
+    folder = table([old(e="A", n=1)], [new(e="A", n=2)])
+    assert rows("SELECT SUM(n) FROM t", folder) == [(3,)]
+    with pytest.raises(ValueError, match=r"0\.pin.*is A = 1"):
+        rows("SELECT COUNT(*) FROM t WHERE e = 'A'", folder)
+
+
+def test_a_reused_name_does_not_hide_the_earlier_values(version, table):
+    folder = table([version("int32 size = 1;")(size=3)], [version("int32 size = 2;")(size=4)])
+    assert rows("SELECT SUM(size_1 + size) FROM t", folder) == [(7,)]
+    with pytest.raises(ValueError, match="the table calls the first size_1"):
+        rows("SELECT SUM(size) FROM t", folder)
+
+
+def test_entries_with_one_key_survive_beside_a_map(version, table, tmp_path):
+    listed = version("message P { string key = 1; int32 value = 2; } repeated P m = 1;")
+    mapped = version("map<string, int32> m = 1;")
+    twice = listed(m=[{"key": "a", "value": 1}, {"key": "a", "value": 2}])
+    pinstripe.merge(table([twice], [mapped(m={"a": 0})]), tmp_path / "m.pin")
+    assert rows("SELECT m.value FROM t", tmp_path / "m.pin") == [([1, 2],), ([0],)]
