@@ -5,7 +5,6 @@
 #include <future>
 #include <list>
 #include <mutex>
-#include <thread>
 
 #include "base/buffer.h"
 #include "base/status.h"
@@ -55,8 +54,9 @@ class Prefetch {
       : input_(std::move(input)) {
     constexpr size_t kMaxReadsAtOnce = 8;
     for (const ByteRange& range : Coalesce(wanted)) pieces_.emplace_back().range = range;
-    while (threads_.size() < std::min(pieces_.size(), kMaxReadsAtOnce))
-      threads_.emplace_back([this] { Fetch(); });
+    fetchers_.reserve(std::min(pieces_.size(), kMaxReadsAtOnce));
+    while (fetchers_.size() < std::min(pieces_.size(), kMaxReadsAtOnce))
+      fetchers_.push_back(RunInBackground([this] { return Fetch(); }));
   }
   ~Prefetch() { next_ = pieces_.size(); }
 
@@ -67,7 +67,7 @@ class Prefetch {
   }
 
  private:
-  void Fetch() {
+  absl::Status Fetch() {
     for (size_t i = next_++; i < pieces_.size(); i = next_++) {
       Piece& piece = pieces_[i];
       piece.promise.set_value(CatchingOutOfMemory([&] {
@@ -75,12 +75,14 @@ class Prefetch {
                               {piece.bytes.Reset(piece.range.size_bytes), piece.range.size_bytes});
       }));
     }
+    return absl::OkStatus();
   }
 
   std::shared_ptr<const RandomAccessInput> input_;
   std::deque<Piece> pieces_;
   std::atomic<size_t> next_ = 0;
-  std::vector<std::jthread> threads_;
+  // Destroying them waits for the reads that have begun.
+  std::vector<std::future<absl::Status>> fetchers_;
 };
 
 class CoalescingInput final : public RandomAccessInput {
@@ -145,6 +147,13 @@ class CoalescingFileSystem final : public FileSystem {
   explicit CoalescingFileSystem(std::shared_ptr<const FileSystem> remote)
       : remote_(std::move(remote)) {}
 
+  absl::StatusOr<FileInfo> Examine(const std::string& path) const override {
+    return remote_->Examine(path);
+  }
+  absl::StatusOr<std::vector<std::string>> List(const std::string& folder,
+                                                bool will_descend) const override {
+    return remote_->List(folder, will_descend);
+  }
   absl::StatusOr<std::vector<std::string>> Find(const std::string& pattern) const override {
     return remote_->Find(pattern);
   }

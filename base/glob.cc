@@ -1,118 +1,179 @@
 #include "base/glob.h"
 
-#include <absl/strings/str_cat.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_split.h>
 #include <fnmatch.h>
-#include <glob.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <tuple>
 
-#include "base/suggest.h"
+#include "base/status.h"
 
 namespace pinstripe {
 namespace {
 
-// Folders come back with a final slash.
-std::vector<std::string> Match(const std::string& pattern) {
-  glob_t found{};
-  std::vector<std::string> paths;
-  if (glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT | GLOB_TILDE, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
-  return paths;
+// A part of a glob between slashes. Neighbouring parts without wildcards make one step.
+struct Step {
+  enum class Kind { kLiteral, kWildcards, kAnyDepth };
+
+  Kind kind;
+  std::string text;
+};
+
+std::string Unescaped(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i)
+    plain += text[text[i] == '\\' && i + 1 < text.size() ? ++i : i];
+  return plain;
 }
 
-void AddFiles(const std::string& pattern, std::vector<std::string>& files) {
-  const size_t any_depth = pattern.find("**/");
-  if (any_depth == std::string::npos) {
-    for (std::string& path : Match(pattern)) {
-      if (!path.ends_with('/')) files.push_back(std::move(path));
+std::vector<Step> StepsOf(const std::string& glob) {
+  using enum Step::Kind;
+  std::vector<Step> steps;
+  const std::vector<std::string> parts = absl::StrSplit(glob, '/');
+  // The host of a URL is never a pattern, though an IPv6 address has brackets.
+  const bool is_url = parts.size() > 2 && parts[0].ends_with(':') && parts[1].empty();
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::string& part = parts[i];
+    if (!HasWildcards(part) || (is_url && i == 2)) {
+      if (steps.empty() || steps.back().kind != kLiteral) steps.push_back({kLiteral, ""});
+      steps.back().text += Unescaped(part) + (i + 1 < parts.size() ? "/" : "");
+    } else if (part == "**") {
+      steps.push_back({kAnyDepth, "*"});
+      if (i + 1 == parts.size()) steps.push_back({kWildcards, "*"});
+    } else {
+      steps.push_back({kWildcards, part});
+      if (part.ends_with("**") && i + 1 < parts.size()) steps.push_back({kAnyDepth, "*"});
     }
-    return;
   }
-  // The bound ends a walk round a cycle of links.
-  constexpr int kMaxDepth = 32;
-  std::string folders = pattern.substr(0, any_depth);
-  for (int depth = 0; depth < kMaxDepth; ++depth) {
-    AddFiles(folders + pattern.substr(any_depth + 3), files);
-    folders += "*/";
-    if (Match(folders).empty()) break;
-  }
+  return steps;
 }
 
-// "NAME.pin.partial" or "NAME.pin.2.partial".
-bool IsPartialFile(const std::string& path) {
-  return fnmatch("*.pin.partial", path.c_str(), 0) == 0 ||
-         fnmatch("*.pin.[0-9]*.partial", path.c_str(), 0) == 0;
+// Whether these steps, of which the last is for files, enter every folder that they come to.
+bool EntersAllFolders(std::span<const Step> steps) {
+  return steps.size() > 1 &&
+         std::ranges::all_of(steps.first(steps.size() - 1), [](const Step& step) {
+           return step.kind != Step::Kind::kLiteral &&
+                  (step.text == "*" || step.text.ends_with("=*"));
+         });
 }
 
-// Adds to `fault` what a writer has made in place of the files that `pattern` lacks.
-absl::Status NotFound(std::string fault, const std::string& pattern) {
-  std::vector<std::string> finished;
-  std::vector<std::string> unfinished;
-  std::string series;
-  if (pattern.ends_with(".pin") && pattern.find('*') == std::string::npos) {
-    series = pattern.substr(0, pattern.rfind('.')) + "-*.pin";
-    AddFiles(series, finished);
-    AddFiles(series + ".partial", unfinished);
-  }
-  AddFiles(pattern + ".partial", unfinished);
-  if (!finished.empty()) {
-    absl::StrAppend(&fault, Suggest(series));
-  } else if (!unfinished.empty()) {
-    absl::StrAppend(&fault, "; ", unfinished[0],
-                    " is unfinished, and gets its name when its writer closes or rolls");
-  }
-  return absl::NotFoundError(fault);
+std::string Joined(const std::string& folder, const std::string& name) {
+  return folder.empty() || folder.ends_with('/') ? folder + name : folder + "/" + name;
 }
+
+class Walk {
+ public:
+  Walk(const FileSystem& file_system, std::vector<Step> steps, bool skips_underscores)
+      : file_system_(file_system),
+        steps_(std::move(steps)),
+        skips_underscores_(skips_underscores) {}
+
+  absl::StatusOr<std::vector<std::string>> From(const std::string& folder,
+                                                const std::string& identity) {
+    std::vector<std::string> files;
+    absl::flat_hash_set<std::pair<std::string, size_t>> visited;
+    pending_.emplace(Place{.path = folder}, identity);
+    while (!pending_.empty()) {
+      const auto next = pending_.extract(pending_.begin());
+      const Place& place = next.key();
+      if (!next.mapped().empty() && !visited.emplace(next.mapped(), place.step).second) continue;
+      if (place.step == steps_.size()) {
+        files.push_back(place.path);
+      } else {
+        PIN_RETURN_IF_ERROR(Enter(place));
+      }
+    }
+    std::ranges::sort(files);
+    files.erase(std::unique(files.begin(), files.end()), files.end());
+    return files;
+  }
+
+ private:
+  // A folder in which to take a step or, after the last step, a file.
+  struct Place {
+    bool operator<(const Place& other) const {
+      return std::tie(links, path, step) < std::tie(other.links, other.path, other.step);
+    }
+
+    int links = 0;
+    std::string path;
+    size_t step = 0;
+  };
+
+  absl::Status Enter(const Place& folder) {
+    // Only a file system that has links but no identities can lead this deep.
+    constexpr int kMaxDepth = 200;
+    if (std::ranges::count(folder.path, '/') > kMaxDepth)
+      return absl::FailedPreconditionError(folder.path + ": its links form a loop; remove one");
+    std::optional<std::vector<std::string>> names;
+    // `**` also stands for no folder at all, so the step after it is taken here too.
+    for (size_t i = folder.step;; ++i) {
+      const Step& step = steps_[i];
+      if (step.kind == Step::Kind::kLiteral) return Reach(folder, step.text, i + 1);
+      if (!names) {
+        PIN_ASSIGN_OR_RETURN(
+            names, file_system_.List(folder.path, EntersAllFolders(std::span(steps_).subspan(i))));
+      }
+      const bool stays = step.kind == Step::Kind::kAnyDepth;
+      for (const std::string& name : *names) {
+        if (Matches(step, name)) PIN_RETURN_IF_ERROR(Reach(folder, name, stays ? i : i + 1));
+      }
+      if (!stays) return absl::OkStatus();
+    }
+  }
+
+  bool Matches(const Step& step, const std::string& name) const {
+    if (skips_underscores_ && name.starts_with('_') && name.find('=') == std::string::npos)
+      return false;
+    return fnmatch(step.text.c_str(), name.c_str(), FNM_PERIOD) == 0;
+  }
+
+  // Notes `name` for later, if it is what `next_step` needs: a folder, or in the end a file.
+  absl::Status Reach(const Place& folder, const std::string& name, size_t next_step) {
+    std::string path = Joined(folder.path, name);
+    absl::StatusOr<FileInfo> info = file_system_.Examine(path);
+    // A name that was listed may be gone by now, as a writer's partial file soon is.
+    if (absl::IsNotFound(info.status())) return absl::OkStatus();
+    if (!info.ok()) return info.status();
+    if (info->is_folder == (next_step < steps_.size())) {
+      pending_.emplace(Place{folder.links + (info->is_link ? 1 : 0), std::move(path), next_step},
+                       std::move(info->identity));
+    }
+    return absl::OkStatus();
+  }
+
+  const FileSystem& file_system_;
+  std::vector<Step> steps_;
+  bool skips_underscores_;
+  // With their identities. Those behind the fewest links come first, so theirs is the name kept.
+  std::map<Place, std::string> pending_;
+};
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ExpandGlob(const std::string& pattern) {
-  std::error_code error;
-  if (std::filesystem::is_directory(pattern, error)) {
-    const std::filesystem::path inside = std::filesystem::path(pattern) / "*";
-    return absl::NotFoundError(
-        absl::StrCat(pattern, " is a folder; for the files in it, write ", inside.string()));
+bool HasWildcards(std::string_view pattern) {
+  for (size_t i = 0; i < pattern.size(); i += pattern[i] == '\\' ? 2 : 1) {
+    if (pattern[i] == '*' || pattern[i] == '?' || pattern[i] == '[') return true;
   }
-  if (std::filesystem::exists(pattern, error)) return std::vector{pattern};
-  std::vector<std::string> files;
-  AddFiles(pattern, files);
-  if (!pattern.ends_with("partial")) std::erase_if(files, IsPartialFile);
-  if (files.empty()) return NotFound("no file matches " + pattern, pattern);
-  std::sort(files.begin(), files.end());
-  files.erase(std::unique(files.begin(), files.end()), files.end());
-  return files;
+  return false;
 }
 
-absl::StatusOr<std::vector<std::string>> FindTableFiles(const std::string& pattern) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (!fs::is_directory(pattern, error)) return ExpandGlob(pattern);
-  std::vector<std::string> files;
-  // The system's limit on links ends a walk round a cycle of them, with an error.
-  fs::recursive_directory_iterator entry(pattern, fs::directory_options::follow_directory_symlink,
-                                         error);
-  std::string last = pattern;
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    last = entry->path().string();
-    const std::string_view name = std::string_view(last).substr(last.rfind('/') + 1);
-    const bool is_key = name.find('=') != std::string_view::npos;
-    if (name.starts_with('.') || (name.starts_with('_') && !is_key)) {
-      entry.disable_recursion_pending();
-    } else if (!entry->is_directory(error) && name.ends_with(".pin")) {
-      files.push_back(last);
-    }
-    if (error == std::errc::too_many_symbolic_link_levels) break;
-  }
-  if (error)
-    return absl::FailedPreconditionError(absl::StrCat(last, ": cannot list it: ", error.message()));
-  if (files.empty())
-    return NotFound("the folder " + pattern + " holds no .pin file",
-                    fs::path(pattern) / "**/*.pin");
-  std::sort(files.begin(), files.end());
-  return files;
+absl::StatusOr<std::vector<std::string>> FilesMatching(const FileSystem& file_system,
+                                                       const std::string& glob) {
+  return Walk(file_system, StepsOf(glob), /*skips_underscores=*/false).From("", "");
+}
+
+absl::StatusOr<std::vector<std::string>> FilesBelow(const FileSystem& file_system,
+                                                    const std::string& folder,
+                                                    const std::string& name_glob) {
+  PIN_ASSIGN_OR_RETURN(const FileInfo info, file_system.Examine(folder));
+  return Walk(file_system, {{Step::Kind::kAnyDepth, "*"}, {Step::Kind::kWildcards, name_glob}},
+              /*skips_underscores=*/true)
+      .From(folder, info.identity);
 }
 
 }  // namespace pinstripe

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <future>
 #include <optional>
+#include <system_error>
+#include <thread>
 #include <utility>
 
 #include "pinstripe/printable.h"
@@ -30,13 +32,14 @@ PyObject* ExceptionFor(absl::StatusCode code) {
 
 using Stream = ArrowOwned<ArrowArrayStream>;
 
-Stream& Inner(ArrowArrayStream* outer) { return *static_cast<Stream*>(outer->private_data); }
+// What the stream that Python gets passes its calls on to.
+struct Wrapped {
+  Stream stream;
+  pid_t creator = getpid();
+};
 
-template <typename Call>
-auto WithoutAnyGil(Call call) {
-  std::optional<py::gil_scoped_release> released;
-  if (Py_IsInitialized() != 0 && PyGILState_Check() != 0) released.emplace();
-  return call();
+Stream& Inner(ArrowArrayStream* outer) {
+  return static_cast<Wrapped*>(outer->private_data)->stream;
 }
 
 constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
@@ -51,8 +54,10 @@ struct Attendance {
   // Not too often, since taking the GIL may mean waiting for another thread.
   void AttendToSignals() {
     if (error || std::chrono::steady_clock::now() < attended + kTimeBetweenChecks) return;
-    const py::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) RaiseAfterWork(py::error_already_set());
+    if (IsMainThread()) {
+      const GilHeld held;
+      if (PyErr_CheckSignals() != 0) RaiseAfterWork(py::error_already_set());
+    }
     attended = std::chrono::steady_clock::now();
   }
 
@@ -83,8 +88,10 @@ void Interruption::Watch(Resources& resources) const {
 
 void Interruption::Run(absl::FunctionRef<absl::Status()> work) const {
   RunHere([&] {
-    std::future<absl::Status> outcome = std::async(std::launch::async, work);
-    while (outcome.wait_for(kTimeBetweenChecks) != std::future_status::ready)
+    // Where no thread can start, the work is deferred, and `get` does it here.
+    std::future<absl::Status> outcome =
+        std::async(std::launch::async | std::launch::deferred, work);
+    while (outcome.wait_for(kTimeBetweenChecks) == std::future_status::timeout)
       Attendance::current->AttendToSignals();
     return outcome.get();
   });
@@ -105,11 +112,9 @@ void RaiseAfterWork(const py::error_already_set& error) {
 }
 
 void WatchFromConsumer(Resources& resources) {
-  const auto main_thread =
-      py::module_::import("threading").attr("main_thread")().attr("ident").cast<uint64_t>();
-  resources.check_interrupt = [main_thread] {
-    if (PyThread_get_thread_ident() != main_thread) return absl::OkStatus();
-    const py::gil_scoped_acquire held;
+  resources.check_interrupt = [] {
+    if (!IsMainThread()) return absl::OkStatus();
+    const GilHeld held;
     if (PyErr_CheckSignals() == 0) return absl::OkStatus();
     // The consumer will put an error of its own in the place of this one, so Ctrl-C is sent again.
     const py::error_already_set raised;
@@ -118,9 +123,21 @@ void WatchFromConsumer(Resources& resources) {
   };
 }
 
+void DestroyReading(pid_t creator, std::function<void()> destroy) {
+  // Those threads would never end: a fork has not copied them, and an exit has put them to sleep.
+  if (getpid() != creator || IsExiting()) return;
+  if (IsMainThread()) return WithoutAnyGil(destroy);
+  // The garbage collector may run on the very thread that they wait for, such as fsspec's own.
+  try {
+    std::thread(destroy).detach();
+  } catch (const std::system_error&) {
+    WithoutAnyGil(destroy);
+  }
+}
+
 py::capsule StreamCapsule(Stream stream) {
   auto* outer = new Stream;
-  outer->private_data = new Stream(std::move(stream));
+  outer->private_data = new Wrapped{std::move(stream)};
   outer->get_schema = [](ArrowArrayStream* self, ArrowSchema* out) {
     return Inner(self).get_schema(&Inner(self), out);
   };
@@ -131,7 +148,8 @@ py::capsule StreamCapsule(Stream stream) {
     return Inner(self).get_last_error(&Inner(self));
   };
   outer->release = [](ArrowArrayStream* self) {
-    WithoutAnyGil([&] { delete &Inner(self); });
+    auto* wrapped = static_cast<Wrapped*>(self->private_data);
+    DestroyReading(wrapped->creator, [wrapped] { delete wrapped; });
     self->release = nullptr;
   };
   return py::capsule(outer, kStreamName, [](PyObject* capsule) {

@@ -5,15 +5,17 @@
 #include <absl/status/statusor.h>
 #include <pybind11/pybind11.h>
 
+#include <unistd.h>
+
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "pinstripe/arrow_abi.h"
 #include "pinstripe/options.h"
+#include "python/native/gil.h"
 
 namespace pinstripe::python {
-
-namespace py = pybind11;
 
 // Raises the built-in exception that fits a failure.
 void Check(const absl::Status& status);
@@ -22,13 +24,6 @@ template <typename T>
 T Unwrap(absl::StatusOr<T> result) {
   Check(result.status());
   return *std::move(result);
-}
-
-// For work that is soon over.
-template <typename Work>
-auto WithoutGil(Work work) {
-  const py::gil_scoped_release released;
-  return work();
 }
 
 // Lets Python's signal handlers end the work that is done with some Resources.
@@ -59,6 +54,10 @@ void RaiseAfterWork(const py::error_already_set& error);
 
 // For the Resources of an Arrow stream, whose consumer waits on whatever thread it likes.
 void WatchFromConsumer(Resources& resources);
+
+// Runs `destroy`, which waits for threads that may be calling a Python file system. `creator` is
+// the process that started them.
+void DestroyReading(pid_t creator, std::function<void()> destroy);
 
 // Gives `stream` to Python. Its callbacks let go of the GIL, which a file system may need.
 py::capsule StreamCapsule(ArrowOwned<ArrowArrayStream> stream);

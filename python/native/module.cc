@@ -21,6 +21,12 @@ class Guarded {
  public:
   Guarded(Inner inner, Interruption interruption)
       : inner_(std::move(inner)), interruption_(std::move(interruption)) {}
+  ~Guarded() {
+    if constexpr (std::is_same_v<Inner, Reader>) {
+      auto* reader = new Reader(std::move(inner_));
+      DestroyReading(creator_, [reader] { delete reader; });
+    }
+  }
 
   template <typename Use>
   auto Briefly(Use use) {
@@ -45,6 +51,7 @@ class Guarded {
   std::mutex mutex_;
   Inner inner_;
   Interruption interruption_;
+  pid_t creator_ = getpid();
 };
 
 template <typename Inner, typename Create>
@@ -81,9 +88,9 @@ void WriteAll(Guarded<Writer>& writer, const py::iterable& records, const py::fu
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
   try {
-    for (const py::handle record : records) {
-      held.emplace_back(PyBytes_Check(record.ptr()) ? py::reinterpret_borrow<py::object>(record)
-                                                    : serialize(record));
+    const py::iterator iterator = py::iter(records);
+    while (const py::object record = NextOf(iterator)) {
+      held.emplace_back(PyBytes_Check(record.ptr()) ? record : Call(serialize, record));
       size_bytes += views.emplace_back(held.back()).size();
       if (size_bytes >= kBytesPerCall || views.size() >= kRecordsPerCall) flush();
     }
@@ -120,8 +127,8 @@ py::list FetchAll(Guarded<Query>& guarded) {
   std::exception_ptr failure;
   const auto take = [&](std::span<const Row> rows) {
     try {
-      const py::gil_scoped_acquire held;
-      AppendRows(rows, all);
+      const GilHeld held;
+      RunOrSleepAtExit([&] { AppendRows(rows, all); });
     } catch (const py::error_already_set&) {
       failure = std::current_exception();
     }
@@ -227,8 +234,10 @@ void DefineWriting(py::module_& module) {
                          const py::dict& given) {
     WriteOptions options = WriteOptionsOf(given);
     const std::optional<Framing> framing = FramingOf(framing_name);
+    const std::vector<std::string> files =
+        Unwrap(WithoutGil([&] { return FindInputFiles(inputs); }));
     return ToPython(Interruptibly(
-        options.resources, [&] { return ShredFiles(inputs, framing, output, schema, options); }));
+        options.resources, [&] { return ShredFiles(files, framing, output, schema, options); }));
   });
 }
 

@@ -1,69 +1,112 @@
-"""Files that are not on a local disk, through fsspec. The native module calls these methods."""
+"""Files that are not on a local disk. The native module calls these methods."""
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._fsspec import Entry, Store
+    from ._secrets import Secrets
 
 # A thread that waits for a remote read leaves its core to another.
 _REMOTE_THREADS = 8
 
 
 class Stores:
-    """What one operation knows of its files. It can be pickled, if its file system can."""
+    """What one operation knows of its files. It can be pickled, if its file system can.
+
+    Every path but the argument of `begin_search` has its secrets hidden.
+    """
 
     def __init__(self, filesystem: Any, storage_options: Mapping[str, Any] | None) -> None:
         self.filesystem = filesystem
-        # The files that each pattern stood for. They stay the same, whatever is added meanwhile.
-        self.listings: dict[bytes, list[bytes]] = {}
         self._storage_options = dict(storage_options or {})
-        self._sizes: dict[str, int] = {}
-        self._systems: dict[str, Any] = {}
+        # The files that each pattern stood for. They stay the same, whatever is added meanwhile.
+        self._matches: dict[bytes, list[bytes]] = {}
+        self._files: dict[bytes, Entry] = {}
+        self._stores: dict[str, Store] = {}
+        self._secrets: Secrets | None = None
+        # What the current search has come across.
+        self._examined: dict[bytes, Entry] = {}
+        self._listings: dict[bytes, dict[str, Any]] = {}
 
     def threads_for(self, patterns: Iterable[bytes]) -> int | None:
         is_remote = self.filesystem is not None or any(b"://" in pattern for pattern in patterns)
         return max(_REMOTE_THREADS, os.cpu_count() or 1) if is_remote else None
 
-    def find(self, pattern: str) -> list[str]:
-        system = self._system_of(pattern)
-        system.invalidate_cache()
-        if any(character in pattern for character in "*?["):
-            found = system.glob(pattern, detail=True)
-        elif (info := system.info(pattern))["type"] == "directory":
-            folder = info["name"].rstrip("/")
-            found = {
-                path: entry
-                for path, entry in system.find(pattern, detail=True).items()
-                if path.endswith(".pin") and not _is_unfinished(path.removeprefix(folder))
-            }
-        else:
-            found = {pattern: info}
-        sizes = {
-            system.unstrip_protocol(path): entry["size"]
-            for path, entry in found.items()
-            if entry["type"] == "file"
-        }
-        if not sizes:
-            raise FileNotFoundError("no file matches")
-        self._sizes.update(sizes)
-        return sorted(sizes)
+    def matches(self, pattern: bytes) -> list[bytes]:
+        """The files that an earlier search found, if there was one."""
+        return self._matches.get(pattern, [])
 
-    def size(self, path: str) -> int:
-        return self._sizes[path]
+    def begin_search(self, pattern: bytes) -> bytes:
+        """Gives the pattern with its secrets hidden."""
+        hidden = os.fsencode(self._hide(os.fsdecode(pattern)))
+        self._store_of(hidden).forget()
+        return hidden
 
-    def read(self, path: str, start: int, end: int) -> bytes:
-        return bytes(self._system_of(path).cat_file(path, start=start, end=end))
+    def end_search(self, pattern: bytes, paths: list[bytes]) -> None:
+        """Keeps only what is needed to read `paths`, since this object travels to executors."""
+        self._matches[pattern] = paths
+        self._files |= {path: self._examined[path] for path in paths if path in self._examined}
+        self._examined, self._listings = {}, {}
+        for store in self._stores.values():
+            store.forget()
 
-    def _system_of(self, path: str) -> Any:
-        if self.filesystem is not None:
-            return self.filesystem
-        import fsspec
+    def examine(self, path: bytes) -> tuple[bool, bool, bytes]:
+        entry = self._entry(path)
+        return entry.is_folder, entry.is_link, os.fsencode(entry.identity)
 
-        # Some protocols take their host from the URL.
-        store = "/".join(path.split("/")[:3])
-        if store not in self._systems:
-            self._systems[store] = fsspec.url_to_fs(path, **self._storage_options)[0]
-        return self._systems[store]
+    def list_names(self, folder: bytes, will_descend: bool) -> list[bytes]:
+        listing = self._store_of(folder).list(self._entry(folder), will_descend)
+        self._listings[folder.rstrip(b"/")] = listing
+        return [os.fsencode(name) for name in listing]
 
+    def size(self, path: bytes) -> int:
+        entry = self._entry(path)
+        if entry.size is None:
+            entry = self._files[path] = self._store_of(path).examine(entry.address)
+        if entry.size is None:
+            raise OSError("its server does not tell its size; download it first")
+        return int(entry.size)
 
-def _is_unfinished(path: str) -> bool:
-    return "/." in path or "/_" in path
+    def read(self, path: bytes, start: int, end: int) -> bytes:
+        return self._store_of(path).read(self._entry(path), start, end)
+
+    def describe(self, error: BaseException) -> bytes:
+        text = self._hide(f"{type(error).__name__}: {error}")
+        return text.encode(errors="backslashreplace")
+
+    def _entry(self, path: bytes) -> "Entry":
+        if entry := self._files.get(path) or self._examined.get(path):
+            return entry
+        store = self._store_of(path)
+        folder, _, name = path.rstrip(b"/").rpartition(b"/")
+        info = self._listings.get(folder, {}).get(os.fsdecode(name))
+        parent = self._examined.get(folder) or self._examined.get(folder + b"/")
+        entry = store.entry_in(parent, info) if info and parent else store.examine(self._url(path))
+        self._examined[path] = entry
+        return entry
+
+    def _hide(self, text: str) -> str:
+        # Imported only now, like the rest that remote files need, so that local work starts sooner.
+        from ._secrets import Secrets
+
+        self._secrets = self._secrets or Secrets()
+        return self._secrets.hide(text)
+
+    def _url(self, path: bytes) -> str:
+        return self._secrets.reveal(os.fsdecode(path)) if self._secrets else os.fsdecode(path)
+
+    def _store_of(self, path: bytes) -> "Store":
+        # The protocol, and any credentials, host and port.
+        origin = "" if self.filesystem is not None else os.fsdecode(b"/".join(path.split(b"/")[:3]))
+        if origin not in self._stores:
+            from ._fsspec import Store
+
+            system = self.filesystem
+            if system is None:
+                import fsspec
+
+                system = fsspec.url_to_fs(self._url(path), **self._storage_options)[0]
+            self._stores[origin] = Store(system)
+        return self._stores[origin]

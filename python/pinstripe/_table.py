@@ -97,7 +97,10 @@ class Table:
         return self.scan().__arrow_c_stream__()
 
     def __repr__(self) -> str:
-        return f"<pinstripe.Table {os.fsdecode(self._pattern)!r} of {self._schema.type_name()}>"
+        from ._secrets import Secrets
+
+        path = Secrets().hide(os.fsdecode(self._pattern))
+        return f"<pinstripe.Table {path!r} of {self._schema.type_name()}>"
 
     def _reader(
         self, columns: Sequence[str] | None, where: str | None, limit: int | None

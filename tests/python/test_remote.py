@@ -66,6 +66,21 @@ def test_s3_gives_what_the_disk_does(s3_options, requests):
         pinstripe.open("s3://logs/absent*", storage_options=s3_options)
 
 
+def test_s3_lists_a_tree_in_one_request(s3_options, monkeypatch):
+    operations = []
+    call = s3fs.S3FileSystem._iterdir
+
+    def counted(self, *arguments, **options):
+        operations.append(options)
+        return call(self, *arguments, **options)
+
+    monkeypatch.setattr(s3fs.S3FileSystem, "_iterdir", counted)
+    for table in ("s3://logs", "s3://logs/day=*/*.pin", "s3://logs/**/*.pin"):
+        operations.clear()
+        pinstripe.query("SELECT 1 FROM t", t=table, storage_options=s3_options)
+        assert len(operations) == 1, table
+
+
 def test_a_query_fetches_little_beside_its_columns(make_requests, programs):
     path = make_requests(200_000)
     summary = json.loads(
