@@ -10,6 +10,7 @@ namespace pinstripe {
 absl::StatusOr<std::unique_ptr<PageAssembler>> PageAssembler::Create(
     std::shared_ptr<const Table> table, const ReadOptions& options) {
   std::unique_ptr<PageAssembler> assembler(new PageAssembler(table));
+  assembler->check_interrupt_ = options.resources.check_interrupt;
   PIN_ASSIGN_OR_RETURN(assembler->projection_,
                        Projection::FromPaths(table->schema().columns(), options.columns));
   if (!options.where.empty()) {
@@ -30,6 +31,7 @@ absl::Status PageAssembler::Open(size_t part) {
 
 absl::StatusOr<uint64_t> PageAssembler::Append(size_t part, size_t page, uint64_t limit,
                                                Buffer<char>& out) {
+  if (check_interrupt_) PIN_RETURN_IF_ERROR(check_interrupt_());
   const uint32_t record_count = table_->parts()[part].pages[page].record_count;
   if (filter_ != nullptr) PIN_RETURN_IF_ERROR(filter_->Select(part, page, positions_));
   const uint64_t count =

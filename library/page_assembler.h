@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -31,6 +32,7 @@ class PageAssembler {
   absl::Status Open(size_t part);
 
   std::shared_ptr<const Table> table_;
+  std::function<absl::Status()> check_interrupt_;
   Projection projection_;
   std::unique_ptr<RecordFilter> filter_;
   std::optional<size_t> open_part_;

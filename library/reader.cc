@@ -1,7 +1,9 @@
 #include "pinstripe/reader.h"
 
 #include <google/protobuf/message.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <future>
 
 #include "assembler/state_machine.h"
@@ -20,6 +22,8 @@ class Reader::Impl {
         assembler_(std::move(assembler)),
         left_(options.limit.value_or(UINT64_MAX)),
         reads_ahead_(ThreadCount(options.resources, kReadAheadBytes) > 1) {}
+  // `ahead_` then waits for one more page at most, though no record may match for a long way.
+  ~Impl() { is_abandoned_ = true; }
 
   const Table& table() const { return *table_; }
 
@@ -41,13 +45,19 @@ class Reader::Impl {
   absl::StatusOr<bool> Next(std::string_view& record) {
     if (unread_.empty()) {
       PIN_RETURN_IF_ERROR(status_);
+      if (ahead_.valid() && getpid() != process_) {
+        return absl::FailedPreconditionError(
+            "this reading began before a fork; begin another in the child process");
+      }
       status_ = ahead_.valid() ? ahead_.get() : ReadMore();
       records_.swap(next_records_);
       unread_ = records_.view();
       // The records before a damaged page are handed out before its error.
       if (unread_.empty()) return status_.ok() ? absl::StatusOr<bool>(false) : status_;
-      if (reads_ahead_ && status_.ok() && HasMore())
-        ahead_ = std::async(std::launch::async, [this] { return ReadMore(); });
+      if (reads_ahead_ && status_.ok() && HasMore()) {
+        process_ = getpid();
+        ahead_ = RunInBackground([this] { return ReadMore(); });
+      }
     }
     record = TakeRecord(unread_);
     return true;
@@ -63,11 +73,16 @@ class Reader::Impl {
   absl::Status ReadMore() {
     constexpr size_t kLeastBytes = 256 << 10;
     next_records_.clear();
-    while (HasMore() && next_records_.size() < kLeastBytes) {
+    while (HasMore() && !is_abandoned_ && next_records_.size() < kLeastBytes) {
       if (page_ < table_->parts()[part_].pages.size()) {
-        PIN_ASSIGN_OR_RETURN(const uint64_t count,
-                             assembler_->Append(part_, page_, left_, next_records_));
-        left_ -= count;
+        const size_t size_before = next_records_.size();
+        const absl::StatusOr<uint64_t> count = CatchingOutOfMemory(
+            [&] { return assembler_->Append(part_, page_, left_, next_records_); });
+        if (!count.ok()) {
+          next_records_.resize(size_before);
+          return count.status();
+        }
+        left_ -= *count;
       }
       if (++page_ >= table_->parts()[part_].pages.size()) {
         ++part_;
@@ -91,18 +106,25 @@ class Reader::Impl {
   Buffer<char> next_records_;
 
   bool reads_ahead_;
+  std::atomic<bool> is_abandoned_ = false;
+  // The process whose thread `ahead_` waits for.
+  pid_t process_ = 0;
   std::future<absl::Status> ahead_;
 };
 
-absl::StatusOr<Reader> Reader::Open(const std::string& path, const ReadOptions& options) {
+absl::StatusOr<Reader> Reader::Open(const std::string& path, const ReadOptions& options) try {
   return OpenAll({path}, options);
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::StatusOr<Reader> Reader::OpenAll(const std::vector<std::string>& paths,
-                                       const ReadOptions& options) {
+                                       const ReadOptions& options) try {
   PIN_ASSIGN_OR_RETURN(auto table, Table::Open(paths, options));
   PIN_ASSIGN_OR_RETURN(auto assembler, PageAssembler::Create(table, options));
   return Reader(std::make_unique<Impl>(std::move(table), std::move(assembler), options));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 Reader::Reader(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -112,11 +134,13 @@ Reader::~Reader() = default;
 
 const Schema& Reader::schema() const { return impl_->table().schema(); }
 
-absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) {
+absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) try {
   return impl_->Next(record);
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) {
+absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) try {
   PIN_RETURN_IF_ERROR(impl_->CheckType(record));
   std::string_view bytes;
   PIN_ASSIGN_OR_RETURN(const bool found, impl_->Next(bytes));
@@ -126,6 +150,8 @@ absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) {
                                                       record.GetTypeName()));
   }
   return found;
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

@@ -122,7 +122,7 @@ class Window final : public Operator {
  private:
   // Jobs are cut in order, and the worker that has cut one runs it once its turn is over.
   void Compute(const Settings& settings) {
-    WindowComputer computer(plan_, layout_, *results_);
+    WindowComputer computer(plan_, layout_, settings, *results_);
     struct Worker {
       WindowComputer::Input input;
       std::vector<WindowComputer::Job> jobs;

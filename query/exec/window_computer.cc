@@ -40,8 +40,8 @@ void MarkBreaks(const RowOrder::Key& key, Break kind, Break* breaks) {
 }  // namespace
 
 WindowComputer::WindowComputer(const WindowPlan& plan, const SortLayout& layout,
-                               WindowResults& results)
-    : plan_(plan), layout_(layout), results_(results), reach_(ReachOf(plan)) {
+                               const Settings& settings, WindowResults& results)
+    : plan_(plan), layout_(layout), settings_(settings), results_(results), reach_(ReachOf(plan)) {
   for (const WindowCall& call : plan.calls) {
     first_columns_.push_back(storages_.size());
     for (const Expr* arg : ArgumentsOf(call)) storages_.push_back(arg->type.storage());
@@ -175,7 +175,7 @@ void WindowComputer::Run(const Job& job, Arena& arena) const {
   for (size_t i = 0; i < plan_.calls.size(); ++i) {
     results.push_back(Blaming(plan_.calls[i].place, [&] {
       return ComputeWindow(plan_.calls[i], plan_, rows, ArgumentsAt(i, job.columns, size),
-                           job.carries.empty() ? Carry() : job.carries[i], arena);
+                           job.carries.empty() ? Carry() : job.carries[i], settings_, arena);
     }));
   }
   results_.Fill(job.room, results, job.first_wanted);

@@ -28,7 +28,8 @@ class WindowComputer {
     std::vector<WindowResults::Fragment*> room;
   };
 
-  WindowComputer(const WindowPlan& plan, const SortLayout& layout, WindowResults& results);
+  WindowComputer(const WindowPlan& plan, const SortLayout& layout, const Settings& settings,
+                 WindowResults& results);
 
   // Any number of threads may call these at once.
   Input Prepare(Batch& batch) const;
@@ -50,6 +51,7 @@ class WindowComputer {
 
   const WindowPlan& plan_;
   const SortLayout& layout_;
+  const Settings& settings_;
   WindowResults& results_;
   // The columns are the arguments of each call, and last the key if a frame needs it.
   std::vector<Storage> storages_;

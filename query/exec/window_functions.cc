@@ -126,13 +126,14 @@ Vector ValuesInFrames(const WindowCall& call, std::span<const Frame> frames,
 
 // Adds every row of every frame, so it is for frames that do not overlap, or else a last resort.
 void AggregateEach(std::span<const Frame> frames, std::span<const Vector> args,
-                   Accumulator& accumulator, ValueStore& out) {
+                   const Settings& settings, Accumulator& accumulator, ValueStore& out) {
   constexpr size_t kStepRows = 1 << 14;
   Arena arena;
   Buffer<uint32_t> rows;
   Buffer<uint32_t> groups;
   uint64_t position = 0;
   const auto add = [&] {
+    settings.CheckInterrupt();
     arena.Reset();
     const auto size = static_cast<uint32_t>(rows.size());
     if (size == 0) return;
@@ -193,7 +194,8 @@ void LoadState(const Carry& carry, Accumulator& accumulator, Arena& arena) {
 }
 
 Vector Aggregates(const AggregateCall& call, std::span<const Frame> frames,
-                  std::span<const Vector> args, const Carry& carry, Arena& arena) {
+                  std::span<const Vector> args, const Carry& carry, const Settings& settings,
+                  Arena& arena) {
   const auto size = static_cast<uint32_t>(frames.size());
   const auto [values, counted] = Shown(call, args, size, arena);
   const Rows rows = counted.rows();
@@ -230,7 +232,7 @@ Vector Aggregates(const AggregateCall& call, std::span<const Frame> frames,
     accumulator->Finish(results, 1);
   } else if (!overlap || items == nullptr ||
              !items->ReduceFrames(values[0], distinct.span(), results)) {
-    AggregateEach(distinct.span(), values, *accumulator, results);
+    AggregateEach(distinct.span(), values, settings, *accumulator, results);
   }
   return Gather(results.view(), distinct.size() == size ? nullptr : frame_of, size, arena);
 }
@@ -304,7 +306,9 @@ void Carry::Add(const WindowCall& call, std::span<const Break> breaks, std::span
 }
 
 Vector ComputeWindow(const WindowCall& call, const WindowPlan& plan, const WindowRows& rows,
-                     std::span<const Vector> args, const Carry& carry, Arena& arena) {
+                     std::span<const Vector> args, const Carry& carry, const Settings& settings,
+                     Arena& arena) {
+  settings.CheckInterrupt();
   switch (call.function) {
     case Which::kNtile:
       return Tiles(rows, args[0], arena);
@@ -317,7 +321,7 @@ Vector ComputeWindow(const WindowCall& call, const WindowPlan& plan, const Windo
       return ValuesInFrames(call, FramesOf(call.frame, plan, rows).span(), args, arena);
     case Which::kAggregate:
       return Aggregates(call.aggregate, FramesOf(call.frame, plan, rows).span(), args, carry,
-                        arena);
+                        settings, arena);
     default:
       return Ranks(call.function, rows, carry, arena);
   }
