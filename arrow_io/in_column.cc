@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "arrow_io/batch_check.h"
 #include "query/failure.h"
 
 namespace pinstripe::arrow_io {
@@ -24,10 +25,30 @@ const char* KindOfRefused(std::string_view format) {
   return format == "+r" ? "run-end encoded" : "of an unknown type";
 }
 
+// Whether it has the members that its type calls for, and codes that are integers.
+bool IsWellFormed(const InColumn& column, bool has_dictionary) {
+  using enum ArrowType::Kind;
+  if (column.type.width < 0) return false;
+  if (has_dictionary && !(column.code_type && column.code_type->is_integer())) return false;
+  if (!column.type.is_list()) return column.type.kind == kStruct || column.children.empty();
+  if (column.children.size() != 1) return false;
+  const InColumn& item = column.children[0];
+  return column.type.kind != kMap ||
+         (item.type.kind == kStruct && item.children.size() == 2 && !item.code_type);
+}
+
+[[noreturn]] void RefuseMalformed(const std::string& path) {
+  Fail("the schema of the Arrow stream is malformed", path.empty() ? "" : " in column ", path,
+       "; mend the program that made it");
+}
+
 InColumn Describe(const ArrowSchema& schema, std::string path, int depth) {
   // libprotobuf's limit on the nesting of a record.
   constexpr int kMaxDepth = 100;
   const ArrowSchema& values = schema.dictionary != nullptr ? *schema.dictionary : schema;
+  if (schema.format == nullptr || values.format == nullptr || values.n_children < 0 ||
+      (values.n_children > 0 && values.children == nullptr))
+    RefuseMalformed(path);
   const std::optional<ArrowType> type = ArrowType::Parse(values.format);
   if (!type || values.dictionary != nullptr) {
     Fail("column ", path, " is ", KindOfRefused(values.format), " (Arrow format '", values.format,
@@ -42,11 +63,13 @@ InColumn Describe(const ArrowSchema& schema, std::string path, int depth) {
       .code_type = schema.dictionary != nullptr ? ArrowType::Parse(schema.format) : std::nullopt,
       .nullable = (schema.flags & ARROW_FLAG_NULLABLE) != 0 || schema.dictionary != nullptr};
   for (const ArrowSchema* child : std::span(values.children, values.n_children)) {
+    if (child == nullptr) RefuseMalformed(column.path);
     const char* name = child->name != nullptr ? child->name : "";
     column.children.push_back(Describe(
         *child, type->is_list() ? column.path : Concat(column.path, depth == 0 ? "" : ".", name),
         depth + 1));
   }
+  if (!IsWellFormed(column, schema.dictionary != nullptr)) RefuseMalformed(column.path);
   return column;
 }
 
@@ -62,8 +85,10 @@ double RealOfHalf(uint16_t bits) {
 }  // namespace
 
 InColumn InColumn::Of(ArrowArrayStream& stream) {
+  if (stream.release == nullptr) Fail("the Arrow stream has been released");
   ArrowOwned<ArrowSchema> schema;
   CheckStream(stream, stream.get_schema(&stream, &schema));
+  if (schema.format == nullptr) RefuseMalformed("");
   if (std::string_view(schema.format) != "+s") Fail("the Arrow stream is one column, not a table");
   return Describe(schema, "", 0);
 }
@@ -97,11 +122,13 @@ std::string_view InColumn::Text(Cell cell) const {
   return {cell.buffer(2 + Load<int32_t>(view + 8)) + Load<int32_t>(view + 12), size};
 }
 
-void ForEachBatch(ArrowArrayStream& stream, absl::FunctionRef<void(const ArrowArray&)> visit) {
+void ForEachBatch(ArrowArrayStream& stream, const InColumn& rows,
+                  absl::FunctionRef<void(const ArrowArray&)> visit) {
   while (true) {
     ArrowOwned<ArrowArray> batch;
     CheckStream(stream, stream.get_next(&stream, &batch));
     if (batch.release == nullptr) return;
+    CheckBatch(rows, batch);
     visit(batch);
   }
 }

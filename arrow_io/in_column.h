@@ -47,17 +47,7 @@ struct InColumn {
   // From the first to past the last of a list's items, or of a string's bytes.
   std::pair<int64_t, int64_t> Extent(Cell cell) const;
 
-  std::string name;
-  std::string path;
-  std::string format;
-  ArrowType type;
-  std::optional<ArrowType> code_type;
-  bool nullable = false;
-  // Of a map's key: whether one map may have it twice.
-  bool may_repeat = true;
-  std::vector<InColumn> children;
-
- private:
+  // Value `i` of the array itself, which may be a code.
   static Cell UnlessNull(const ArrowArray& array, int64_t i) {
     const Cell cell{&array, array.offset + i};
     return array.null_count == 0 || array.buffers[0] == nullptr || cell.Bit(0) ? cell : Cell();
@@ -78,9 +68,20 @@ struct InColumn {
         return cell.Number<query::Int128>();
     }
   }
+
+  std::string name;
+  std::string path;
+  std::string format;
+  ArrowType type;
+  std::optional<ArrowType> code_type;
+  bool nullable = false;
+  // Of a map's key: whether one map may have it twice.
+  bool may_repeat = true;
+  std::vector<InColumn> children;
 };
 
-// Calls `visit` with each of the stream's remaining batches.
-void ForEachBatch(ArrowArrayStream& stream, absl::FunctionRef<void(const ArrowArray&)> visit);
+// Calls `visit` with each of the stream's remaining batches. Fails at one that does not fit `rows`.
+void ForEachBatch(ArrowArrayStream& stream, const InColumn& rows,
+                  absl::FunctionRef<void(const ArrowArray&)> visit);
 
 }  // namespace pinstripe::arrow_io

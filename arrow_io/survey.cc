@@ -72,7 +72,7 @@ void Visit(InColumn& column, const ArrowArray& array, int64_t first, int64_t end
 void Survey(ArrowArrayStream& stream, InColumn& rows) {
   if (!HasList(rows)) return;
   AssumeTheBest(rows);
-  ForEachBatch(stream, [&](const ArrowArray& batch) { Visit(rows, batch, 0, batch.length); });
+  ForEachBatch(stream, rows, [&](const ArrowArray& batch) { Visit(rows, batch, 0, batch.length); });
 }
 
 }  // namespace pinstripe::arrow_io

@@ -42,9 +42,8 @@ absl::Status WriteArrow(ArrowArrayStream& stream, const Schema& schema, Writer& 
     const int threads = ThreadCount(resources.threads);
     std::vector<Slice> slices(threads);
     int64_t rows_before = 0;
-    arrow_io::ForEachBatch(stream, [&](const ArrowArray& batch) {
-      Turnstile turnstile;
-      const auto write_slice = [&](int worker, size_t index) {
+    arrow_io::ForEachBatch(stream, rows, [&](const ArrowArray& batch) {
+      const auto encode = [&](int worker, size_t index) {
         Slice& slice = slices[worker];
         slice.bytes.clear();
         slice.ends.clear();
@@ -53,14 +52,14 @@ absl::Status WriteArrow(ArrowArrayStream& stream, const Schema& schema, Writer& 
         const absl::Status encoded = query::Catch("", [&] {
           for (; row < end; ++row) slice.Encode(encoder, rows, batch, row);
         });
-        return turnstile.InTurn(index, [&] {
-          PIN_RETURN_IF_ERROR(At(absl::StrCat("row ", rows_before + row + 1), encoded));
-          if (resources.check_interrupt) PIN_RETURN_IF_ERROR(resources.check_interrupt());
-          return slice.WriteTo(writer);
-        });
+        return At(absl::StrCat("row ", rows_before + row + 1), encoded);
       };
-      query::Check(
-          ParallelFor(threads, (batch.length + kRowsPerSlice - 1) / kRowsPerSlice, write_slice));
+      const auto write = [&](int worker, size_t /*index*/) {
+        if (resources.check_interrupt) PIN_RETURN_IF_ERROR(resources.check_interrupt());
+        return slices[worker].WriteTo(writer);
+      };
+      query::Check(ParallelForInOrder(threads, (batch.length + kRowsPerSlice - 1) / kRowsPerSlice,
+                                      encode, write));
       rows_before += batch.length;
     });
   });

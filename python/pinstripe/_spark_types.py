@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ._write import OpenStream
+from ._arrow_input import OpenStream
 
 _WIDER = {
     pyarrow.uint8(): pyarrow.int16(),

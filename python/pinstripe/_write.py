@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
 
 from . import _native
+from ._arrow_input import OpenStream, stream_of
 from ._schema import MessageType, PathLike, schema_of
 
 
@@ -49,12 +50,6 @@ def _checked(options: WriteOptions) -> Mapping[str, object]:
     return options
 
 
-def _with_index(table: Any) -> Any:
-    """Arrow would keep a pandas index of evenly spaced numbers only as metadata."""
-    is_named = hasattr(type(table), "reset_index") and any(table.index.names)
-    return table.reset_index() if is_named else table
-
-
 class Writer:
     """Writes records of one message class to a new file. Threads may share it.
 
@@ -80,8 +75,7 @@ class Writer:
         It is faster than `write`, but bad bytes fail the whole file, perhaps in a later call.
         """
         if hasattr(records, "__arrow_c_stream__"):
-            stream = _with_index(records).__arrow_c_stream__()
-            self._open().write_arrow(stream, self._schema, self._threads)
+            self._open().write_arrow(stream_of(records), self._schema, self._threads)
         else:
             self._open().write_all(records, self._serialize)
 
@@ -120,16 +114,6 @@ class Writer:
         raise TypeError(f"the file holds {self._type_name}, not {found}")
 
 
-class OpenStream:
-    """An Arrow stream that can be asked for only once, and has been."""
-
-    def __init__(self, capsule: object) -> None:
-        self._capsule = capsule
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._capsule
-
-
 def _with_type(records: Any) -> tuple[Any, MessageType]:
     if not hasattr(records, "__arrow_c_stream__"):
         rest = iter(records)
@@ -137,10 +121,9 @@ def _with_type(records: Any) -> tuple[Any, MessageType]:
         if not hasattr(first, "DESCRIPTOR"):
             raise TypeError("unless the first record is a message, give its class as type=")
         return chain([first], rest), type(first)
-    records = _with_index(records)
     # A DuckDB relation has a length too, but would run its query again.
     is_table = isinstance(records, Sized) and not hasattr(records, "fetchall")
-    stream = records.__arrow_c_stream__()
+    stream = stream_of(records)
     schema = _native.Schema.from_arrow(stream, is_table)
     return records if is_table else OpenStream(stream), schema
 
