@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +21,6 @@ from pyspark.sql.datasource import (
 
 from . import _native
 from ._query import query_options
-from ._spark_filters import condition_of
 from ._spark_types import arrow_schema, reader_of, spark_batches, spark_schema
 from ._stores import Stores
 from ._write import write
@@ -29,24 +29,45 @@ from ._write import write
 _ROW_GROUPS_PER_PARTITION = 8
 
 
+def location_of(path: str) -> str:
+    """A URL for fsspec, or else an absolute path, since executors have their own working folders.
+
+    Hadoop spells a URL without a host with one slash or with three.
+    """
+    url = re.fullmatch(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?", path, re.DOTALL)
+    if url is None:
+        if path.startswith("file:"):
+            raise ValueError(f"{path} needs an absolute path, as in file:///data/logs")
+        # A chain of fsspec's protocols, such as simplecache::s3://logs, is a URL too.
+        return path if "://" in path else str(Path(path).expanduser().absolute())
+    scheme, host, rest = url[1].lower(), url[2] or "", url[3] or ""
+    if scheme != "file":
+        return f"{scheme}://{host}{rest}"
+    if host not in ("", "localhost") or not rest:
+        raise ValueError(f"{path} is no local path; write one as in file:///data/logs")
+    return rest
+
+
 def _path_in(options: Mapping[str, str]) -> str:
     if "path" not in options:
         raise ValueError("the pinstripe format takes one path: a file, a folder or a glob")
-    path = options["path"].removeprefix("file://")
-    # Executors have working folders of their own.
-    return path if "://" in path else str(Path(path).expanduser().absolute())
+    return location_of(options["path"])
 
 
 class _Reader(DataSourceReader):  # type: ignore[misc]
+    """Must not implement `pushFilters`.
+
+    Spark keeps one reader for a DataFrame and all that are derived from it. A reader that had taken
+    the filters of one query would go on applying them to later ones, which have none.
+    """
+
     def __init__(self, options: Mapping[str, str]) -> None:
         self._path = _path_in(options)
         self._stores = Stores(None, json.loads(options.get("storage_options", "{}")))
         self._columns = options["columns"].split(",") if "columns" in options else None
         self._where = options.get("where")
         self._row_groups_each = int(options.get("row_groups", _ROW_GROUPS_PER_PARTITION))
-        self.pushed: list[str] = []
-        self.arrow_schema = reader_of(self._stream()).schema
-        self.schema = spark_schema(self.arrow_schema)
+        self.schema = spark_schema(reader_of(self._stream()).schema)
 
     def partitions(self) -> Sequence[Any]:
         options = query_options((), {"t": self._path}, self._stores)
@@ -58,26 +79,16 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
         return spark_batches(self._stream(*partition.value), self.schema)
 
     def _stream(self, index: int = 0, count: int = 1) -> object:
-        # The line break ends any comment in the user's condition.
-        terms = [*self.pushed, *([f"({self._where}\n)"] if self._where else [])]
         options = {
             "stores": self._stores,
             "columns": self._columns,
-            "where": " AND ".join(terms),
+            "where": self._where,
             "microseconds": True,
             "share_index": index,
             "share_count": count,
             "threads": 1,
         }
         return _native.scan_stream(os.fsencode(self._path), options)
-
-
-class _PushingReader(_Reader):
-    def pushFilters(self, filters: list[Any]) -> list[Any]:  # noqa: N802
-        conditions = (condition_of(each, self.arrow_schema) for each in filters)
-        self.pushed = [condition for condition in conditions if condition]
-        # Spark checks them all again, so its own rules have the last word.
-        return filters
 
 
 @dataclass
@@ -90,7 +101,10 @@ class _Writer(DataSourceArrowWriter):  # type: ignore[misc]
 
     def __init__(self, options: Mapping[str, str], schema: Any, overwrite: bool) -> None:
         if "://" in (path := _path_in(options)):
-            raise ValueError("the pinstripe format writes only to a file system that has renames")
+            raise ValueError(
+                f"the pinstripe format cannot write to {path.partition(':')[0]}: URLs; "
+                "give a folder that every executor has mounted"
+            )
         self._folder = Path(path).resolve()
         self._schema = schema
         self._overwrite = overwrite
@@ -101,7 +115,10 @@ class _Writer(DataSourceArrowWriter):  # type: ignore[misc]
     def write(self, iterator: Iterator[Any]) -> _Written:
         self._staging.mkdir(parents=True, exist_ok=True)
         name = f"{uuid.uuid4().hex}.pin"
-        batches = pyarrow.RecordBatchReader.from_batches(arrow_schema(self._schema), iterator)
+        # Spark's settings choose the time zone of its batches, and the width of their offsets.
+        schema = arrow_schema(self._schema)
+        cast = (batch.cast(schema) for batch in iterator)
+        batches = pyarrow.RecordBatchReader.from_batches(schema, cast)
         write(self._staging / name, batches, compression=self._compression, threads=1)
         return _Written(name)
 
@@ -124,9 +141,7 @@ class _Writer(DataSourceArrowWriter):  # type: ignore[misc]
 
 
 class PinstripeSource(DataSource):  # type: ignore[misc]
-    """Needs no setting, and so takes no filters: Spark refuses that unless it is switched on."""
-
-    reader_class = _Reader
+    """What `spark.read.format("pinstripe")` and `frame.write.format("pinstripe")` use."""
 
     @classmethod
     def name(cls) -> str:
@@ -136,14 +151,10 @@ class PinstripeSource(DataSource):  # type: ignore[misc]
         return _Reader(self.options).schema
 
     def reader(self, schema: Any) -> _Reader:
-        reader = self.reader_class(self.options)
+        reader = _Reader(self.options)
         if reader.schema != schema:
             raise ValueError("the files bring their own schema; choose with the option 'columns'")
         return reader
 
     def writer(self, schema: Any, overwrite: bool) -> _Writer:
         return _Writer(self.options, schema, overwrite)
-
-
-class PushingSource(PinstripeSource):
-    reader_class = _PushingReader

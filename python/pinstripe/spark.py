@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pyarrow
@@ -11,7 +10,7 @@ import pyarrow
 from . import _native
 from ._query import Parameters, query_options
 from ._schema import PathLike
-from ._spark_source import PushingSource
+from ._spark_source import PinstripeSource, location_of
 from ._spark_types import arrow_schema, reader_of, spark_batches, spark_schema
 from ._stores import Stores
 
@@ -22,9 +21,8 @@ _MAX_ROW_GROUPS_PER_SHARE = 256
 
 
 def register(spark: Any) -> None:
-    """Makes `spark.read.format("pinstripe")` take Spark's filters, and skip pages by them."""
-    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
-    spark.dataSource.register(PushingSource)
+    """Adds the format "pinstripe" to a session that has not found it among the packages."""
+    spark.dataSource.register(PinstripeSource)
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,6 @@ def _merged_in_a_tree(context: Any, job: _Job) -> list[bytes]:
     return _in_order(level.collect())
 
 
-def _absolute(path: PathLike) -> PathLike:
-    return path if "://" in os.fspath(path) else Path(path).expanduser().absolute()
-
-
 def query(
     spark: Any,
     sql: str,
@@ -84,7 +78,7 @@ def query(
     states merge in a tree. A plan that cannot be split that way is a NotImplementedError.
     """
     if filesystem is None:
-        tables = {name: _absolute(path) for name, path in tables.items()}
+        tables = {name: location_of(os.fsdecode(path)) for name, path in tables.items()}
     options = query_options(parameters, tables, Stores(filesystem, storage_options))
     options |= {"microseconds": True, "memory_limit": memory_limit}
     row_groups, has_partials = _native.split_query(sql, options)

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pinstripe
@@ -11,8 +10,8 @@ import pyarrow
 import pyspark
 import pytest
 from fsspec.implementations.local import LocalFileSystem
-from pinstripe._spark_filters import condition_of
-from pyspark.sql import SparkSession, datasource, functions
+from pinstripe._spark_source import location_of
+from pyspark.sql import SparkSession, functions
 
 
 @pytest.fixture(scope="module")
@@ -86,36 +85,29 @@ def test_the_manual_example_saves_the_errors(spark, requests, root, tmp_path):
     assert sorted(saved) == sorted(errors)
 
 
-def test_filters_are_pushed_down(spark, requests):
+def test_one_query_leaves_no_filter_behind_for_the_next(spark, tmp_path):
+    pinstripe.write(tmp_path / "t.pin", pyarrow.table({"status": [200] * 7 + [500] * 3}))
     pinstripe.spark.register(spark)
-    records = list(pinstripe.open(requests).records())
-    frame = spark.read.format("pinstripe").load(str(requests))
-    picked = frame.where(
-        f"time_us > {records[-500].time_us} AND method != 'GET' AND url != 'it''s'"
-    )
-    expected = [(r.url,) for r in records[-499:] if r.method != 0]
-    query = picked.select("url")
-    assert query.collect() == expected
-    scan = query._jdf.queryExecution().executedPlan().collectLeaves().head()
-    assert scan.metrics().apply("numOutputRows").value() == len(expected)
+    # Another source in the same session may need this setting.
+    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
+    frame = spark.read.format("pinstripe").load(f"file:{tmp_path}/t.pin")
+    assert [frame.where("status = 500").count(), frame.count()] == [3, 10]
+    frame.write.format("pinstripe").mode("append").save(f"file:{tmp_path}/out")
+    assert pinstripe.query("SELECT COUNT(*) FROM t", t=tmp_path / "out").fetchall() == [(10,)]
+    with pytest.raises(Exception, match="cannot write to hdfs: URLs"):
+        frame.write.format("pinstripe").mode("append").save("hdfs:/out")
+    spark.conf.unset("spark.sql.python.filterPushdown.enabled")
 
 
-def test_pushed_conditions_keep_what_spark_would(tmp_path):
-    noon = datetime(2024, 1, 1, 12, tzinfo=UTC)
-    nanoseconds = int(noon.timestamp()) * 10**9
-    times = pyarrow.array([nanoseconds - 1, nanoseconds + 999, nanoseconds + 1000], "timestamp[ns]")
-    pinstripe.write(tmp_path / "t.pin", pyarrow.table({"t": times, 'a"b': ["x'y", "z", None]}))
-    table = pinstripe.open(tmp_path / "t.pin")
-    for spark_filter, count in [
-        (datasource.EqualTo(("t",), noon), 1),
-        (datasource.LessThanOrEqual(("t",), noon), 2),
-        (datasource.GreaterThanOrEqual(("t",), noon), 2),
-        (datasource.StringContains(('a"b',), "'"), 1),
-        (datasource.Not(datasource.In(('a"b',), ("z", "q"))), 1),
-        (datasource.IsNull(('a"b',)), 1),
-    ]:
-        condition = condition_of(spark_filter, pyarrow.table(table).schema)
-        assert len(list(table.serialized(where=condition))) == count, condition
+def test_paths_are_spelled_as_in_hadoop():
+    for path in ("/x/y", "file:/x/y", "file:///x/y", "FILE://localhost/x/y"):
+        assert location_of(path) == "/x/y"
+    assert location_of("hdfs:/x") == location_of("hdfs:///x") == "hdfs:///x"
+    assert location_of("hdfs://name:8020/x") == "hdfs://name:8020/x"
+    assert location_of("at=12:30/x") == str(Path.cwd() / "at=12:30/x")
+    for path in ("file:x", "file://x/y"):
+        with pytest.raises(ValueError, match="as in file:///data/logs"):
+            location_of(path)
 
 
 def test_writing_commits_all_files_or_none(spark, tmp_path):
