@@ -81,6 +81,8 @@ void InferredPrinter::Message(MessagePlan& plan, std::string_view wire) {
       continue;
     }
     FieldPlan& field = found->second;
+    // What is left of a lone value that a condition has pruned.
+    if (field.is_bare && value.payload == inferred::kLoneSpelling) continue;
     if (!plan.is_variant)
       CopyPadded(field.key.data(), field.key.size(), out_.Extend(field.key.size()));
     WireField spelling;
@@ -101,6 +103,7 @@ void InferredPrinter::Message(MessagePlan& plan, std::string_view wire) {
 
 // Takes the field's further values off `rest`.
 void InferredPrinter::Repeated(FieldPlan& field, WireField value, std::string_view& rest) {
+  const size_t start = out_.size();
   out_.push_back(field.is_map ? '{' : '[');
   do {
     if (WireTypeOf(value.tag) == field.wire_type) {
@@ -116,6 +119,12 @@ void InferredPrinter::Repeated(FieldPlan& field, WireField value, std::string_vi
   } while (TakeNumbered(rest, NumberOf(value.tag), value));
   if (out_.back() != ',') out_.Extend(1);
   out_.back() = field.is_map ? '}' : ']';
+  WireField spelling;
+  if (field.spelling_number != 0 && TakeNumbered(rest, field.spelling_number, spelling) &&
+      spelling.payload == inferred::kLoneSpelling && out_.size() > start + 2) {
+    std::memmove(&out_[start], &out_[start + 1], out_.size() - start - 2);
+    out_.resize(out_.size() - 2);
+  }
 }
 
 void InferredPrinter::Entry(MessagePlan& entry, std::string_view wire) {

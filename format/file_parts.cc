@@ -37,10 +37,10 @@ absl::StatusOr<Extent> ReadFramed(const RandomAccessInput& input, const Part& pa
                                   google::protobuf::MessageLite& message) {
   if (MagicOf(frame) != part.magic || frame.frame_checksum != FrameChecksum(frame))
     return absl::DataLossError(absl::StrCat(part.name, " is damaged"));
-  if (frame.version != kFormatVersion) {
+  if (frame.version == 0 || frame.version > kNewestFormatVersion) {
     return absl::UnimplementedError(absl::StrCat("the file has format version ", frame.version,
-                                                 ", and this Pinstripe reads version ",
-                                                 kFormatVersion, "; use a newer release"));
+                                                 ", and this Pinstripe reads up to version ",
+                                                 kNewestFormatVersion, "; use a newer release"));
   }
   if (frame.message_bytes > INT32_MAX) return Malformed(part);
   const Extent extent = {

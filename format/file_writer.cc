@@ -1,4 +1,5 @@
 #include "format/file_writer.h"
+#include "format/inferred.h"
 
 #include <algorithm>
 
@@ -8,11 +9,6 @@
 
 namespace pinstripe {
 namespace {
-
-std::string FrameFor(std::string_view magic, std::string_view message) {
-  const Frame frame = MakeFrame(magic, message);
-  return {reinterpret_cast<const char*>(&frame), sizeof frame};
-}
 
 // Filters that nobody asked for share a small part of the row group, the cheapest first.
 void LimitUnaskedFilters(std::span<const EncodedRowGroup::Part> columns) {
@@ -71,9 +67,10 @@ absl::StatusOr<FileWriter> FileWriter::Create(std::unique_ptr<Output> output,
   header.set_descriptor_set_bytes(descriptor_set.size());
 
   FileWriter writer(std::move(output));
+  writer.version_ = FormatVersionFor(schema);
   writer.header_ = header.SerializeAsString();
   writer.header_checksum_ = Checksum(writer.header_);
-  PIN_RETURN_IF_ERROR(writer.Write(FrameFor(kFileMagic, writer.header_) + writer.header_));
+  PIN_RETURN_IF_ERROR(writer.Write(writer.FrameFor(kFileMagic, writer.header_) + writer.header_));
   return writer;
 }
 
@@ -103,6 +100,15 @@ absl::Status FileWriter::WriteFooter() {
   const std::string footer = footer_.SerializeAsString();
   return Write(absl::StrCat(header_, FrameFor(kSpareHeaderMagic, header_), footer,
                             FrameFor(kFooterMagic, footer)));
+}
+
+std::string FileWriter::FrameFor(std::string_view magic, std::string_view message) const {
+  const Frame frame = MakeFrame(magic, message, version_);
+  return {reinterpret_cast<const char*>(&frame), sizeof frame};
+}
+
+uint32_t FormatVersionFor(const Schema& schema) {
+  return inferred::HasLoneValues(schema.root()) ? 2 : 1;
 }
 
 absl::Status FileWriter::Write(std::string_view bytes) {

@@ -33,6 +33,9 @@ struct EncodedRowGroup {
   Buffer<char> body;
 };
 
+// The oldest version that can hold such records, so that the most readers can open the file.
+uint32_t FormatVersionFor(const Schema& schema);
+
 // Use it from one thread at a time.
 class FileWriter {
  public:
@@ -51,9 +54,11 @@ class FileWriter {
 
  private:
   explicit FileWriter(std::unique_ptr<Output> output) : output_(std::move(output)) {}
+  std::string FrameFor(std::string_view magic, std::string_view message) const;
   absl::Status Write(std::string_view bytes);
 
   std::unique_ptr<Output> output_;
+  uint32_t version_ = 0;
   uint64_t size_bytes_ = 0;
   uint64_t record_count_ = 0;
   std::string header_;

@@ -20,6 +20,22 @@ bool IsMarked(absl::string_view name) {
   return absl::StartsWith(name, kValueMark) || absl::StartsWith(name, kSpellingMark);
 }
 
+template <typename Test>
+bool AnyInferredField(const Descriptor& root, Test holds) {
+  for (int i = 0; IsInferred(root) && i < root.file()->message_type_count(); ++i) {
+    const Descriptor& type = *root.file()->message_type(i);
+    for (int j = 0; j < type.field_count(); ++j) {
+      if (holds(*type.field(j))) return true;
+    }
+  }
+  return false;
+}
+
+bool HasMark(const Descriptor& type, absl::string_view name, const char* mark) {
+  return type.reserved_name_count() > 0 && IsInferred(type) &&
+         type.IsReservedName(absl::StrCat(name, mark));
+}
+
 }  // namespace
 
 bool IsInferred(const Descriptor& type) { return type.file()->package() == kPackage; }
@@ -37,6 +53,26 @@ bool IsSpelling(const FieldDescriptor& field) {
 
 bool IsUntyped(const FieldDescriptor& field) {
   return IsInferred(*field.containing_type()) && field.type() == FieldDescriptor::TYPE_BYTES;
+}
+
+bool IsMixed(const FieldDescriptor& field) {
+  const Descriptor& type = *field.containing_type();
+  if (&field == type.map_value()) return HasMark(*type.containing_type(), type.name(), kMixedMark);
+  return HasMark(type, field.name(), kMixedMark);
+}
+
+bool TakesLoneValues(const FieldDescriptor& field) {
+  return field.is_repeated() && HasMark(*field.containing_type(), field.name(), kLoneMark);
+}
+
+bool HasLoneValues(const Descriptor& root) { return AnyInferredField(root, TakesLoneValues); }
+
+bool HasListBesideValues(const Descriptor& root) {
+  return AnyInferredField(root, [](const FieldDescriptor& field) {
+    const Descriptor& type = *field.containing_type();
+    return field.number() == kArrayArm && IsVariant(type) && !IsUntyped(field) &&
+           type.field_count() > (SpellingOf(field) != nullptr ? 2 : 1);
+  });
 }
 
 std::string KeyOf(const FieldDescriptor& field) {

@@ -21,10 +21,9 @@ uint32_t FrameChecksum(const Frame& frame) {
   return Checksum({reinterpret_cast<const char*>(&frame), offsetof(Frame, frame_checksum)});
 }
 
-Frame MakeFrame(std::string_view magic, std::string_view message) {
-  Frame frame{.message_bytes = message.size(),
-              .version = kFormatVersion,
-              .message_checksum = Checksum(message)};
+Frame MakeFrame(std::string_view magic, std::string_view message, uint32_t version) {
+  Frame frame{
+      .message_bytes = message.size(), .version = version, .message_checksum = Checksum(message)};
   std::memcpy(frame.magic, magic.data(), sizeof frame.magic);
   frame.frame_checksum = FrameChecksum(frame);
   return frame;

@@ -11,7 +11,8 @@ inline constexpr std::string_view kFileMagic = "\x89PIN\r\n\x1a\n";
 inline constexpr std::string_view kRowGroupMagic = "PINGROUP";
 inline constexpr std::string_view kSpareHeaderMagic = "PINSPARE";
 inline constexpr std::string_view kFooterMagic = "PINCLOSE";
-inline constexpr uint32_t kFormatVersion = 1;
+// A reader takes every version up to this one.
+inline constexpr uint32_t kNewestFormatVersion = 2;
 
 // libprotobuf's own limits.
 inline constexpr uint64_t kMaxRecordBytes = (uint64_t{1} << 31) - 1;
@@ -45,7 +46,7 @@ struct Frame {
 };
 static_assert(sizeof(Frame) == 32);
 
-Frame MakeFrame(std::string_view magic, std::string_view message);
+Frame MakeFrame(std::string_view magic, std::string_view message, uint32_t version);
 uint32_t FrameChecksum(const Frame& frame);
 
 // A row group lists its columns breadth first, so the entries are sorted by parent, then number.

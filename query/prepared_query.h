@@ -29,6 +29,7 @@ class PreparedQuery {
   // See PlanScan.
   PreparedQuery(const std::string& pattern, const ReadOptions& options);
 
+  ExprBuilder& expressions() { return plan_.expressions; }
   const Settings& settings() const { return settings_; }
   const std::vector<std::string>& files() const { return plan_.files; }
   bool explains() const { return plan_.statement.mode != Statement::Mode::kRun; }

@@ -3,63 +3,15 @@
 #include <algorithm>
 
 #include "assembler/state_machine.h"
-#include "base/scratch.h"
 #include "pinstripe/paths.h"
 #include "pinstripe/writer.h"
 #include "query/output/record_writer.h"
+#include "query/output/row_values.h"
 #include "query/output/text_result.h"
 #include "query/prepared_query.h"
 #include "query/values/text.h"
 
 namespace pinstripe {
-namespace query {
-namespace {
-
-// These overwrite `value`, whose memory serves row after row.
-void SetScalar(const Type& type, const Vector& values, uint32_t row, Value& value) {
-  using To = Value::Kind;
-  if (type.is_real()) {
-    value.kind = To::kDouble;
-    value.real = values.real(row);
-  } else if (type.is_text()) {
-    value.kind = type.kind == Kind::kString ? To::kString : To::kBytes;
-    value.text = values.text(row);
-  } else {
-    value.kind = type.kind == Kind::kInteger ? To::kInteger
-                 : type.kind == Kind::kEnum  ? To::kEnum
-                 : type.kind == Kind::kDate  ? To::kDate
-                 : type.is_instant()         ? To::kTimestamp
-                 : type.is_time()            ? To::kDuration
-                 : type.kind == Kind::kBool  ? To::kBool
-                                             : To::kInteger;
-    value.integer = values.integer(row);
-    if (type.kind == Kind::kEnum) value.text = FormatValue(type, values, row);
-  }
-}
-
-void SetCell(ResultBatch& batch, const LayoutColumn& column, size_t depth, uint32_t row,
-             JsonWriter& json, Value& value) {
-  const Member& member = column.member;
-  if (depth < column.lists.size()) {
-    const auto [begin, end] = batch.Within(*column.lists[depth], row);
-    value.kind = Value::Kind::kList;
-    value.items.resize(end - begin);
-    for (uint32_t item = begin; item < end; ++item)
-      SetCell(batch, column, depth + 1, item, json, value.items[item - begin]);
-  } else if (!member.is_map && batch.IsNull(member, row)) {
-    value = {};
-  } else if (member.field->type.kind != Kind::kMessage) {
-    SetScalar(member.field->type, batch.values(*member.field), row, value);
-  } else {
-    Scratch<char> text;
-    json.AppendCell(batch, column, row, text, depth);
-    value.kind = Value::Kind::kMessage;
-    value.text = text.view();
-  }
-}
-
-}  // namespace
-}  // namespace query
 
 using query::Check;
 using query::ResultBatch;
@@ -67,7 +19,7 @@ using query::ResultBatch;
 class Query::Impl : public query::PreparedQuery {
  public:
   Impl(std::string_view sql, const QueryOptions& options)
-      : PreparedQuery(sql, options), layout_(relation(), columns()) {}
+      : PreparedQuery(sql, options), layout_(relation(), columns(), &expressions()) {}
 
   const query::Layout& layout() const { return layout_; }
 
@@ -155,7 +107,7 @@ absl::Status Query::ForEachRunOfRows(const std::function<absl::Status(std::span<
       Row& row = chunk.rows[chunk.used++];
       row.resize(columns.size());
       for (size_t column = 0; column < columns.size(); ++column)
-        query::SetCell(batch, columns[column], 0, i, chunk.json, row[column]);
+        query::SetCell(batch, columns[column], i, chunk.json, row[column]);
     }
     return chunk.used * columns.size() * sizeof(Value);
   };

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/threads.h"
+#include "format/file_writer.h"
 #include "library/inspect/column_summary.h"
 #include "library/inspect/views.h"
 
@@ -21,7 +22,7 @@ void ReportTotals(const FileReader& file, Report& report) {
   }
   report.Fact("file", Cell::Label(file.name()));
   report.Fact("type", Cell::Label(file.schema().root().full_name()));
-  report.Fact("format_version", Cell::Count(kFormatVersion));
+  report.Fact("format_version", Cell::Count(FormatVersionFor(file.schema())));
   report.Fact("records", Cell::Count(file.record_count()));
   report.Fact("row_groups", Cell::Count(file.row_groups().size()));
   report.Fact("pages", Cell::Count(pages));

@@ -155,6 +155,8 @@ AggregateFamily ExtremeAggregates();
 AggregateFamily QuantileAggregates();
 AggregateFamily CardinalityAggregates();
 AggregateFunction BindStringAgg(Arguments& arguments, const AggregateModifiers& modifiers);
+// Of kMixedNumber, or of mixed values that are all numbers.
+AggregateFunction SumOfMixed(const Type& numbers);
 
 // Shows `inner` each value once in each group.
 AggregateFunction OnDistinctValues(const AggregateFunction& inner, const Type& argument);

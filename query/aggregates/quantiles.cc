@@ -216,7 +216,8 @@ AggregateFunction BindQuantile(Arguments& args) {
   const double fraction = args.size() > 1 ? args.ExpectConstant(1, kDouble).real(0) : 0.5;
   if (!(fraction >= 0 && fraction <= 1)) Fail("a quantile must be from 0 to 1");
   const bool approximate = name == "approx_quantile";
-  const bool text = args.type(0).is_text() && !approximate && !name.ends_with("_cont");
+  const bool text = (args.type(0).is_text() || args.type(0).kind == Kind::kMixed) && !approximate &&
+                    !name.ends_with("_cont");
   if (!text && !args.type(0).is_time()) args.ExpectNumber(0);
   Quantile quantile{args.type(0), args.type(0), fraction,
                     !text && (name == "median" || name.ends_with("_cont"))};

@@ -423,6 +423,7 @@ AggregateFunction BindSum(Arguments& args) {
   const bool averages = IsAmong(args.function_name(), "avg,mean");
   if (args.function_name().starts_with("count")) args.Expect(0, kBool);
   Type type = args.type(0);
+  if (type.kind == Kind::kMixed || type == kMixedNumber) return SumOfMixed(type);
   if (type.kind != Kind::kDuration && !(averages && type.kind == Kind::kTimestamp)) {
     if (args.ExpectNumber(0).is_real()) return {kDouble, Creating<RealSum>(averages)};
     type = averages ? kDouble : kHugeInteger;

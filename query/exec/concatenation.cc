@@ -1,11 +1,46 @@
 #include "query/exec/concatenation.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <google/protobuf/descriptor.pb.h>
+
 #include <algorithm>
 
+#include "format/inferred.h"
 #include "query/exec/evaluator.h"
+#include "query/plan/inferred_fields.h"
 
 namespace pinstripe::query {
 namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+
+// Types that have one name may still differ, above all if they were inferred.
+class TypeComparer {
+ public:
+  // A result takes its width, and any note on its Arrow type, from its column.
+  bool AreAlike(const FieldDescriptor& a, const FieldDescriptor& b) {
+    return a.type() == b.type() && inferred::IsMixed(a) == inferred::IsMixed(b) &&
+           a.options().SerializeAsString() == b.options().SerializeAsString() &&
+           (a.message_type() == nullptr || AreAlike(*a.message_type(), *b.message_type()));
+  }
+
+  bool AreAlike(const Descriptor& a, const Descriptor& b) {
+    if (&a == &b || !seen_.emplace(&a, &b).second) return true;
+    if (a.field_count() != b.field_count()) return false;
+    for (int i = 0; i < a.field_count(); ++i) {
+      const FieldDescriptor& field = *a.field(i);
+      const FieldDescriptor* other = b.FindFieldByNumber(field.number());
+      if (other == nullptr || other->json_name() != field.json_name() ||
+          other->is_repeated() != field.is_repeated() || !AreAlike(field, *other))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  absl::flat_hash_set<std::pair<const Descriptor*, const Descriptor*>> seen_;
+};
 
 // Has the occurrences of a batch of one input, under the fields of the result.
 class RenamedBatch final : public Batch {
@@ -31,10 +66,10 @@ class RenamedBatch final : public Batch {
       return batch_->evaluator().Evaluate(*value->second, rows);
     if (const auto source = input_->fields.find(&field); source != input_->fields.end())
       return batch_->Read(*source->second, rows);
-    // The presence of a message that is always there.
-    Vector present = AllNull(rows.size, arena());
-    present.valid = nullptr;
-    return present;
+    // A spelling that this input lacks, or the presence of a message that is always there.
+    Vector values = AllNull(rows.size, arena());
+    if (field.spelling_of == nullptr) values.valid = nullptr;
+    return values;
   }
 
   Summary DoSummarize(const Field& field) override {
@@ -118,12 +153,31 @@ class Concatenation final : public Operator {
         if (field.lookup != nullptr || input.values.contains(&field)) continue;
         if (!input.fields.contains(&field)) Link(field, input);
         const auto source = input.fields.find(&field);
-        if (field.read && source != input.fields.end()) MarkRead(*source->second);
+        if (!field.read || source == input.fields.end()) continue;
+        RequireSameMeaning(field, *source->second);
+        MarkRead(*source->second);
       }
     }
   }
 
+  // What is read from `source` is taken for a value of `field`.
+  void RequireSameMeaning(const Field& field, const Field& source) const {
+    const Descriptor* type = field.type.message_type;
+    const bool differs = type != nullptr && source.type.message_type != nullptr &&
+                         !TypeComparer().AreAlike(*type, *source.type.message_type);
+    if (!differs && StoresMixedValues(field) == StoresMixedValues(source)) return;
+    FailAt(place_, field.path(),
+           " has different types in the queries; select single values from it, or name all the "
+           "files in one table");
+  }
+
   void Link(const Field& field, ConcatenatedInput& input) const {
+    if (field.spelling_of != nullptr) {
+      const auto spelled = input.fields.find(field.spelling_of);
+      Field* spelling = spelled != input.fields.end() ? Spelling(*spelled->second) : nullptr;
+      if (spelling != nullptr) input.fields[&field] = spelling;
+      return;
+    }
     const auto parent = input.fields.find(field.parent);
     // A message that is only on the way to a column may have no like in this input.
     if (parent == input.fields.end() || !field.parent->open) return;
@@ -137,6 +191,7 @@ class Concatenation final : public Operator {
       FailAt(place_, field.path(),
              " is missing from one of the queries, or has another type there");
     }
+    if (IsVariant(field) || IsVariant(*source)) RequireSameMeaning(field, *source);
     input.fields[&field] = source;
   }
 
@@ -146,6 +201,12 @@ class Concatenation final : public Operator {
 };
 
 }  // namespace
+
+bool AreStoredAlike(const Field& a, const Field& b) {
+  return a.column != nullptr && b.column != nullptr && a.type.kind == b.type.kind &&
+         a.column->field() != nullptr && b.column->field() != nullptr &&
+         TypeComparer().AreAlike(*a.column->field(), *b.column->field());
+}
 
 std::unique_ptr<Operator> MakeConcatenation(std::vector<ConcatenatedInput> inputs, Relation& result,
                                             Place place) {

@@ -19,6 +19,9 @@ struct ConcatenatedInput {
   absl::flat_hash_map<const Field*, const Expr*> values;
 };
 
+// Whether both come from columns in which the same bytes mean the same values.
+bool AreStoredAlike(const Field& a, const Field& b);
+
 // The records of each input in turn.
 std::unique_ptr<Operator> MakeConcatenation(std::vector<ConcatenatedInput> inputs, Relation& result,
                                             Place place);

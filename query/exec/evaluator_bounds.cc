@@ -102,7 +102,17 @@ Summary Evaluator::Summarize(const Expr& expr) {
       return Summary::OfCondition(Summarize(*expr.args[0]).may_be_true(), true);
     case Op::kCoalesce: {
       const Summary first = Summarize(*expr.args[0]);
-      return first.may_be_null ? Summary() : first.Loosened();
+      if (!first.may_be_null) return first.Loosened();
+      if (expr.type.kind != Kind::kBool) return {};
+      // So a comparison of mixed values can skip the pages that each of its parts rules out.
+      Summary any = first.Loosened();
+      for (const Expr* arg : std::span(expr.args).subspan(1)) {
+        const Summary next = Summarize(*arg);
+        any = Summary::OfCondition(any.may_be_true() || next.may_be_true(),
+                                   any.may_be_false() || next.may_be_false());
+      }
+      any.may_be_null = true;
+      return any;
     }
     default:
       return {};

@@ -18,19 +18,6 @@
 namespace pinstripe::query {
 namespace {
 
-// The outcomes for which a comparison holds.
-struct Outcomes {
-  explicit Outcomes(std::string_view name)
-      : less(name.starts_with('<')),
-        equal(name.ends_with('=')),
-        greater(name.find('>') != std::string_view::npos) {}
-  bool Holds(int order) const { return order < 0 ? less : order == 0 ? equal : greater; }
-
-  bool less;
-  bool equal;
-  bool greater;
-};
-
 // Whether some value of `a` may be below one of `b`, or with `or_equal` equal to one.
 bool MayPrecede(Storage storage, const Summary& a, const Summary& b, bool or_equal) {
   if (storage != Storage::kText) return or_equal ? a.low <= b.high : a.low < b.high;
@@ -49,7 +36,7 @@ Summary BoundComparison(Storage storage, Outcomes holds, const Summary& a, const
 Rows SelectComparison(const Call& call, Storage storage, Outcomes holds) {
   const Vector a = call.args[0];
   const Vector b = call.args[1];
-  const bool equality = holds.less == holds.greater;
+  const bool equality = holds.is_equality();
   if (storage == Storage::kText && equality) {
     return RowsWhere(call.size, call.arena,
                      [=](size_t i) { return AreEqualPadded(a.text(i), b.text(i)) == holds.equal; });
@@ -93,7 +80,7 @@ Function Selecting(std::function<Rows(const Call&)> select) {
 
 // `floor` and `ceiling` are the ordinals nearest to the constant, and equal if it has one itself.
 OrdinalRange RangeAround(Outcomes holds, Int128 floor, Int128 ceiling) {
-  if (holds.less == holds.greater) return {ceiling, floor, holds.less};
+  if (holds.is_equality()) return {ceiling, floor, holds.less};
   if (holds.less) return {kMinWide, holds.equal ? floor : ceiling - 1};
   return {holds.equal ? ceiling : floor + 1, kMaxWide};
 }
@@ -102,7 +89,7 @@ OrdinalRange RangeAround(Outcomes holds, Int128 floor, Int128 ceiling) {
 std::optional<Function> CompareEnumWithName(Arguments& args, Outcomes holds) {
   const std::optional<Vector> name = args.constant(1);
   if (args.type(0).kind != Kind::kEnum || args.type(1).kind != Kind::kString || !name ||
-      holds.less != holds.greater) {
+      !holds.is_equality()) {
     return std::nullopt;
   }
   const google::protobuf::EnumDescriptor& type = *args.type(0).enum_type;

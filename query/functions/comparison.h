@@ -8,6 +8,20 @@
 
 namespace pinstripe::query {
 
+// The outcomes for which a comparison holds.
+struct Outcomes {
+  explicit Outcomes(std::string_view name)
+      : less(name.starts_with('<')),
+        equal(name.ends_with('=')),
+        greater(name.find('>') != std::string_view::npos) {}
+  bool is_equality() const { return less == greater; }
+  bool Holds(int order) const { return order < 0 ? less : order == 0 ? equal : greater; }
+
+  bool less;
+  bool equal;
+  bool greater;
+};
+
 // Each is a function of one argument.
 Function RangeTest(Storage storage, OrdinalRange range);
 Function OrdinalSetTest(Storage storage, std::vector<Int128> ordinals);

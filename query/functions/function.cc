@@ -80,6 +80,7 @@ Type Arguments::Unify(size_t first) {
     }
   }
   if (has_literal && (common.kind == Kind::kNull || common.kind == Kind::kEnum)) common = kString;
+  if (has_literal && common.kind == Kind::kMixed) common = CommonType(common, kString);
   if (has_literal && common.kind == Kind::kDate) common = kTimestamp;
   for (size_t i = first; i < size(); ++i) Cast(i, common);
   return common;
@@ -148,7 +149,7 @@ void CheckArgumentCount(const Arguments& arguments, size_t min, size_t max) {
 }
 
 std::string FunctionNames() {
-  std::string names = "coalesce,nullif,some,every,top";
+  std::string names = "coalesce,nullif,some,every,top,array_length,list_contains";
   for (const FunctionFamily family : Families()) {
     for (const Definition<Function>& definition : family) (names += ',') += definition.names;
   }

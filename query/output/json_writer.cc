@@ -5,6 +5,7 @@
 #include "assembler/value_text.h"
 #include "assembler/well_known_text.h"
 #include "base/scratch.h"
+#include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 
@@ -17,15 +18,16 @@ void AppendString(const Field& field, std::string_view text, Buffer<char>& out) 
        ", which is not UTF-8; select HEX or BASE64 of it");
 }
 
-void AppendTime(const Field& field, const Vector& values, uint32_t row, Buffer<char>& out) {
+void AppendTime(const Field& field, const Type& type, const Vector& values, uint32_t row,
+                Buffer<char>& out) {
   Scratch<char> wire;
-  AppendTimeMessage(field.type, values.integer(row), wire);
-  const bool instant = field.type.is_instant();
+  AppendTimeMessage(type, values.integer(row), wire);
+  const bool instant = type.is_instant();
   const std::optional<std::string> text =
       instant ? TimestampText(wire.view()) : DurationText(wire.view());
   if (!text)
     FailOutOfRange(field.path(), ": JSON cannot hold the ", instant ? "timestamp " : "interval ",
-                   FormatValue(field.type, values, row), "; CAST it to VARCHAR");
+                   FormatValue(type, values, row), "; CAST it to VARCHAR");
   AppendString(field, *text, out);
 }
 
@@ -42,10 +44,14 @@ void AppendList(std::pair<uint32_t, uint32_t> rows, std::string_view brackets, B
 
 }  // namespace
 
-void JsonWriter::AppendScalar(const Field& field, const Vector& values, uint32_t row,
-                              Buffer<char>& out) {
-  const Type& type = field.type;
+void JsonWriter::AppendScalar(const Field& field, const Type& type, const Vector& values,
+                              uint32_t row, Buffer<char>& out) {
   switch (type.kind) {
+    case Kind::kMixed: {
+      const MixedValue value = MixedValue::At(type, values, row);
+      if (value.kind == MixedKind::kJson) return Append(out, value.text);
+      return AppendScalar(field, TypeOf(value.kind), OneValue(value).view(), 0, out);
+    }
     case Kind::kMessage:
       return Check(At(field.path(), messages_.Print(*type.message_type, values.text(row), out)));
     case Kind::kString:
@@ -56,7 +62,7 @@ void JsonWriter::AppendScalar(const Field& field, const Vector& values, uint32_t
       return out.push_back('"');
     case Kind::kTimestamp:
     case Kind::kDuration:
-      return AppendTime(field, values, row, out);
+      return AppendTime(field, type, values, row, out);
     case Kind::kDate:
       return AppendString(field, FormatDate(values.integer(row)), out);
     case Kind::kEnum:
@@ -85,7 +91,7 @@ void JsonWriter::AppendValue(ResultBatch& batch, const Member& member, uint32_t 
                              Buffer<char>& out) {
   if (batch.IsNull(member, row)) return Append(out, "null");
   if (member.has_members()) return AppendObject(batch, member, row, out);
-  AppendScalar(*member.field, batch.values(*member.field), row, out);
+  AppendScalar(*member.field, member.type(), batch.values(member), row, out);
 }
 
 void JsonWriter::AppendMap(ResultBatch& batch, const Member& map, uint32_t row, Buffer<char>& out) {

@@ -22,7 +22,8 @@ class JsonWriter {
 
  private:
   void AppendObject(ResultBatch& batch, const Member& group, uint32_t row, Buffer<char>& out);
-  void AppendScalar(const Field& field, const Vector& values, uint32_t row, Buffer<char>& out);
+  void AppendScalar(const Field& field, const Type& type, const Vector& values, uint32_t row,
+                    Buffer<char>& out);
 
   JsonPrinter messages_;
 };

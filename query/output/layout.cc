@@ -1,24 +1,29 @@
 #include "query/output/layout.h"
 
 #include "assembler/value_text.h"
+#include "query/exec/evaluator.h"
 #include "query/output/field_names.h"
+#include "query/plan/inferred_fields.h"
 
 namespace pinstripe::query {
 namespace {
 
-Member Describe(Field& field) {
+Member Describe(Field& field, ExprBuilder* builder) {
   Member member{&field, field.name};
   member.is_map = field.repeated && field.whole && field.column != nullptr &&
                   field.column->field()->is_map() && !field.column->kept_as_bytes();
   if (!field.is_group()) MarkRead(field);
-  if (!member.has_members()) return member;
+  if (!member.has_members()) {
+    if (builder != nullptr) member.shown = ShownValue(*builder, field);
+    return member;
+  }
   if (Field* presence = field.repeated || field.is_root() ? nullptr : Presence(field)) {
     MarkRead(*presence);
     member.presence = presence;
   }
   DistinctNames names;
   for (Field* child : Members(field)) {
-    Member& described = member.members.emplace_back(Describe(*child));
+    Member& described = member.members.emplace_back(Describe(*child, builder));
     // The JSON mapping puts the name of an extension in brackets.
     if (child->name.starts_with('(') && child->column != nullptr) {
       described.name = Concat("[", child->name.substr(1, child->name.size() - 2), "]");
@@ -32,10 +37,10 @@ Member Describe(Field& field) {
 
 }  // namespace
 
-Layout::Layout(Relation& result, const std::vector<ResultColumn>& selected)
-    : record(Describe(result.root())) {
+Layout::Layout(Relation& result, const std::vector<ResultColumn>& selected, ExprBuilder* builder)
+    : record(Describe(result.root(), builder)) {
   for (const auto& [name, field] : selected) {
-    LayoutColumn& column = columns.emplace_back(LayoutColumn{name, Describe(*field)});
+    LayoutColumn& column = columns.emplace_back(LayoutColumn{name, Describe(*field, builder)});
     const Field* scope = column.member.is_map ? &field->outer_scope() : field->scope;
     for (; !scope->is_root(); scope = &scope->outer_scope())
       column.lists.insert(column.lists.begin(), scope);
@@ -46,6 +51,12 @@ ResultBatch::ResultBatch(Batch& batch, const Layout& layout)
     : batch_(batch),
       size_(batch.Count(*layout.record.field)),
       values_(layout.record.field->relation->fields().size()),
+      shown_(values_.size()),
       offsets_(values_.size()) {}
+
+const Vector& ResultBatch::Evaluate(const Member& member) {
+  return shown_[member.field->id].emplace(
+      batch_.evaluator().Evaluate(*member.shown, batch_.All(*member.field->scope)));
+}
 
 }  // namespace pinstripe::query

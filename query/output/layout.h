@@ -14,6 +14,8 @@ namespace pinstripe::query {
 struct Member {
   // Whether its values are made of those of `members`.
   bool has_members() const { return is_map || field->is_group(); }
+  // That of the values that are shown.
+  const Type& type() const { return shown != nullptr ? shown->type : field->type; }
 
   const Field* field = nullptr;
   std::string name;      // Unique among its siblings.
@@ -23,6 +25,8 @@ struct Member {
   // Of a group that can be NULL.
   const Field* presence = nullptr;
   std::vector<Member> members;
+  // Set if the field stores values of mixed types: gives each in its own type.
+  const Expr* shown = nullptr;
 };
 
 // A selected expression.
@@ -34,8 +38,9 @@ struct LayoutColumn {
 };
 
 struct Layout {
-  // Marks what has to be read.
-  Layout(Relation& result, const std::vector<ResultColumn>& selected);
+  // Marks what has to be read. Without a `builder`, mixed values are shown as they are stored.
+  Layout(Relation& result, const std::vector<ResultColumn>& selected,
+         ExprBuilder* builder = nullptr);
 
   Member record;
   std::vector<LayoutColumn> columns;
@@ -52,6 +57,12 @@ class ResultBatch {
     if (!known) known = batch_.Read(field, batch_.All(*field.scope));
     return *known;
   }
+  // Those to show, which are of Member::type.
+  const Vector& values(const Member& member) {
+    if (member.shown == nullptr) return values(*member.field);
+    const std::optional<Vector>& known = shown_[member.field->id];
+    return known ? *known : Evaluate(member);
+  }
   // The occurrences of `scope` in one of its outer scope.
   std::pair<uint32_t, uint32_t> Within(const Field& scope, uint32_t row) {
     const uint32_t*& offsets = offsets_[scope.id];
@@ -59,14 +70,18 @@ class ResultBatch {
     return {offsets[row], offsets[row + 1]};
   }
   bool IsNull(const Member& member, uint32_t row) {
-    const Field* field = member.has_members() ? member.presence : member.field;
-    return field != nullptr && values(*field).is_null(row);
+    if (!member.has_members()) return values(member).is_null(row);
+    return member.presence != nullptr && values(*member.presence).is_null(row);
   }
+  Arena& arena() { return batch_.arena(); }
 
  private:
+  const Vector& Evaluate(const Member& member);
+
   Batch& batch_;
   uint32_t size_;
   std::vector<std::optional<Vector>> values_;
+  std::vector<std::optional<Vector>> shown_;
   std::vector<const uint32_t*> offsets_;
 };
 

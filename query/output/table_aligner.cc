@@ -7,6 +7,7 @@
 #include "format/inferred.h"
 #include "pinstripe/printable.h"
 #include "query/output/cell_lines.h"
+#include "query/values/mixed.h"
 
 namespace pinstripe::query {
 namespace {
@@ -37,8 +38,9 @@ size_t Padding(std::string_view text, size_t width) {
 TableAligner::TableAligner(const Layout& layout, const TextOptions& options, Output& output)
     : options_(options), output_(output) {
   for (const LayoutColumn& column : layout.columns) {
-    columns_.push_back({.is_number = column.lists.empty() && column.member.field->type.is_number(),
-                        .is_nested = options.width != 0 && IsNested(column)});
+    columns_.push_back(
+        {.is_number = column.lists.empty() && PlainType(column.member.type()).is_number(),
+         .is_nested = options.width != 0 && IsNested(column)});
   }
 }
 

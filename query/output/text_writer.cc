@@ -8,6 +8,7 @@
 #include "format/inferred.h"
 #include "format/wire.h"
 #include "query/output/csv_cell.h"
+#include "query/values/mixed.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {
@@ -32,28 +33,33 @@ void LineWriter::AppendHeader(Buffer<char>& out) {
   out.back() = '\n';
 }
 
+void LineWriter::AppendScalar(const Type& type, const Vector& values, uint32_t row,
+                              Buffer<char>& out) {
+  if (type.kind == Kind::kString) return AppendText(values.text(row), true, out);
+  if (type.kind != Kind::kBytes) return AppendValue(type, values, row, out);
+  // On a terminal, ids are easier to read and to paste into a query as x'00ff'.
+  if (!csv_ && options_.width != 0 && !std::ranges::all_of(values.text(row), absl::ascii_isprint))
+    return Append(out, Concat("x'", absl::BytesToHexString(Absl(values.text(row))), "'"));
+  cell_.Reset(0);
+  AppendValue(type, values, row, cell_);
+  AppendText(cell_.view(), true, out);
+}
+
 void LineWriter::AppendCell(ResultBatch& batch, const LayoutColumn& column, uint32_t row,
                             Buffer<char>& out) {
   const Field& field = *column.member.field;
   const bool single = column.lists.empty() && !column.member.is_map;
   if (single && batch.IsNull(column.member, row)) return Append(out, null_text_);
-  if (single && field.type.kind == Kind::kString)
-    return AppendText(batch.values(field).text(row), true, out);
-  if (single && field.type.storage() != Storage::kText)
-    return AppendValue(field.type, batch.values(field), row, out);
-  // On a terminal, ids are easier to read and to paste into a query as x'00ff'.
-  if (single && field.type.kind == Kind::kBytes && !csv_ && options_.width != 0) {
-    const std::string_view bytes = batch.values(field).text(row);
-    if (!std::ranges::all_of(bytes, absl::ascii_isprint))
-      return Append(out, Concat("x'", absl::BytesToHexString(Absl(bytes)), "'"));
+  const Type& type = column.member.type();
+  if (single && type.kind == Kind::kMixed) {
+    const MixedValue value = MixedValue::At(type, batch.values(column.member), row);
+    return AppendScalar(TypeOf(value.kind), OneValue(value).view(), 0, out);
   }
+  if (single && type.kind != Kind::kMessage)
+    return AppendScalar(type, batch.values(column.member), row, out);
   cell_.Reset(0);
-  if (single && field.type.kind == Kind::kBytes) {
-    AppendValue(field.type, batch.values(field), row, cell_);
-  } else {
-    json_.AppendCell(batch, column, row, cell_);
-  }
-  // A value of mixed JSON looks as it would in a column of its own type.
+  json_.AppendCell(batch, column, row, cell_);
+  // A variant that is shown as it is stored still looks as it would in a column of its own type.
   if (single && field.type.message_type != nullptr &&
       inferred::IsVariant(*field.type.message_type)) {
     if (cell_[0] != '"') return AppendText(cell_.view(), false, out);

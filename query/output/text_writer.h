@@ -18,6 +18,7 @@ class LineWriter {
   void AppendLine(ResultBatch& batch, uint32_t row, Buffer<char>& out);
 
  private:
+  void AppendScalar(const Type& type, const Vector& values, uint32_t row, Buffer<char>& out);
   void AppendCell(ResultBatch& batch, const LayoutColumn& column, uint32_t row, Buffer<char>& out);
   void AppendText(std::string_view text, bool may_be_formula, Buffer<char>& out) const;
 

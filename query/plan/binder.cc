@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "query/plan/disjunctions.h"
+#include "query/plan/list_conditions.h"
 #include "query/plan/window_functions.h"
 #include "query/sql/rewriting.h"
 #include "query/values/text.h"
@@ -90,13 +91,15 @@ const Node* Binder::AliasUnlessField(const Node& path) const {
 
 const Expr* Binder::BindAlias(const Node& aliased) {
   open_aliases_.push_back(&aliased);
+  // An alias means the same wherever it is used.
+  const bool was_in_quantifier = std::exchange(is_in_quantifier_, false);
   const Expr* expr = Bind(aliased);
+  is_in_quantifier_ = was_in_quantifier;
   open_aliases_.pop_back();
   return expr;
 }
 
-const Expr* Binder::BindOperand(const Node& node) {
-  const Expr* value = Bind(node);
+const Expr* Binder::AsOperand(const Expr* value) {
   if (value->op != Expr::Op::kField || !IsWrapper(*value->field)) return value;
   Field* inner = FindChild(const_cast<Field&>(*value->field), "value");
   return inner != nullptr ? builder_.Read(*inner) : value;
@@ -121,8 +124,12 @@ const Expr* Binder::BindForm(const Node& node) {
       return builder_.Text(node.text);
     case Form::kCall:
       return BindCall(node);
-    case Form::kAnd:
-      return builder_.And(BindOperands(node));
+    case Form::kAnd: {
+      const Exprs terms = BindOperands(node);
+      RefuseItemWithTwoValues(*this, TermsOf(&node));
+      builder_.set_place(node.place);
+      return builder_.And(terms);
+    }
     case Form::kOr:
       return builder_.Or(BindOperands(node));
     case Form::kNot:
@@ -264,6 +271,12 @@ const Expr* Binder::BindCall(const Node& node) {
 Exprs Binder::BindTerms(const Node& condition) {
   Exprs written;
   AddTerms(condition, false, written);
+  RefuseItemWithTwoValues(*this, TermsOf(&condition));
+  ForEachNode(condition, [&](const Node& part) {
+    const Node* aliased = FindAlias(part);
+    if (aliased != nullptr && aliased == AliasUnlessField(part) && bound_.contains(&part))
+      RefusePrunedAlias(part, *bound_[&part], written);
+  });
   // Joining the terms of a scope merges their ranges.
   std::vector<Exprs> by_scope;
   for (const Expr* term : written) {

@@ -17,6 +17,8 @@ struct NamedField {
   Field* field = nullptr;
   // The UNNEST alias that the path starts with, if it does.
   const Binding* start = nullptr;
+  // The path goes on from `field`, which has only ever held null, and so is NULL too.
+  bool goes_past_null = false;
 };
 
 // The forms of expression. A subclass says what paths and aggregates mean.
@@ -26,7 +28,8 @@ class Binder {
 
   const Expr* Bind(const Node& node);
   // The same, but a wrapper such as Int32Value stands for its value.
-  const Expr* BindOperand(const Node& node);
+  const Expr* BindOperand(const Node& node) { return AsOperand(Bind(node)); }
+  const Expr* AsOperand(const Expr* value);
   // The same, but for a message it reads only whether it is there.
   virtual const Expr* BindPresence(const Node& node) { return Bind(node); }
   virtual const Expr* BindField(Field& field) = 0;
@@ -58,6 +61,9 @@ class Binder {
   // The same, provided that no field has the name; or else the column of USING that it names.
   const Node* AliasUnlessField(const Node& path) const;
   const Expr* BindAlias(const Node& aliased);
+
+  // Whether the node that is being bound stands in SOME or EVERY.
+  bool is_in_quantifier_ = false;
 
  private:
   using Test = bool (*)(const Node&);
@@ -93,6 +99,8 @@ class RecordBinder final : public Binder {
 
   // The field that `node` names, unless it is not a path or is an alias.
   std::optional<NamedField> AsField(const Node& node);
+  // The field that `node` names, by its path or by an alias for that. Null if it names none.
+  Field* FieldBehindAliases(const Node& node);
   // Follows the path of a kPath or a kStar.
   NamedField Resolve(const Node& node);
   AggregateCall BindAggregateCall(const Node& call);
@@ -115,7 +123,8 @@ class GroupBinder final : public Binder {
   const Expr* BindField(Field& field) override;
 
   Relation& groups() const { return groups_; }
-  const Exprs& keys() const { return keys_; }
+  // In the form to group by.
+  const Exprs& keys() const { return stored_keys_; }
   // The scope of the deepest key, or null.
   const Field* key_scope() const { return key_scope_; }
   const std::vector<AggregateCall>& aggregates() const { return aggregates_; }
@@ -131,6 +140,7 @@ class GroupBinder final : public Binder {
   RecordBinder* records_;
   Relation& groups_;
   Exprs keys_;
+  Exprs stored_keys_;
   const Field* key_scope_ = nullptr;
   std::vector<AggregateCall> aggregates_;
 };

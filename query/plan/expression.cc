@@ -3,7 +3,12 @@
 #include <algorithm>
 
 #include "query/functions/comparison.h"
+#include "query/functions/mixed_functions.h"
+#include "query/plan/id_comparisons.h"
+#include "query/plan/mixed_calls.h"
+#include "query/plan/mixed_comparisons.h"
 #include "query/sql/syntax.h"
+#include "query/values/mixed.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {
@@ -29,6 +34,11 @@ uintptr_t KeyOf(const void* address) { return reinterpret_cast<uintptr_t>(addres
 const OrdinalRange* InsideRange(const Expr* condition) {
   const std::optional<OrdinalRange>& range = condition->function.range;
   return range && !range->outside ? &*range : nullptr;
+}
+
+// A column of times does not know how they were written, so it cannot stand in for text.
+bool ConvertsAsMixed(const Expr* value) {
+  return MayBeMixed(value) && !IsMixed(value) && !value->type.is_instant();
 }
 
 const Field* OnlyInput(const Expr& expr) {
@@ -86,9 +96,10 @@ class ExprBuilder::BoundArguments final : public Arguments {
 
 const Expr* ExprBuilder::Intern(std::string_view key, Expr expr) {
   const Type& type = expr.type;
-  const Expr*& known = by_key_[Concat(static_cast<int>(expr.op), " ", static_cast<int>(type.kind),
-                                      " ", static_cast<int>(type.range), " ", KeyOf(type.enum_type),
-                                      " ", KeyOf(expr.scope), KeyOf(expr.args), " ", key)];
+  const Expr*& known =
+      by_key_[Concat(static_cast<int>(expr.op), " ", static_cast<int>(type.kind), " ",
+                     static_cast<int>(type.range), " ", type.mixed_kinds, " ",
+                     KeyOf(type.enum_type), " ", KeyOf(expr.scope), KeyOf(expr.args), " ", key)];
   if (known != nullptr) return known;
   expr.id = static_cast<uint32_t>(exprs_.size());
   expr.place = place_;
@@ -120,6 +131,13 @@ const Expr* ExprBuilder::Constant(const Type& type, const Vector& value) {
 }
 
 const Expr* ExprBuilder::Null(const Type& type) { return Constant(type, AllNull(1, arena_)); }
+
+const Expr* ExprBuilder::NullLike(const Expr* value, const Type& type) {
+  if (value->scope == nullptr) return Null(type);
+  Function null{type, [](const query::Call& call) { return AllNull(call.size, call.arena); }};
+  null.strict = false;
+  return Apply("null", std::move(null), {IsNull(value)});
+}
 
 const Expr* ExprBuilder::Integer(Int128 value, const Type& type) {
   return Constant(type, {.size = 1, .wides = &value});
@@ -179,7 +197,8 @@ const Expr* ExprBuilder::Apply(std::string_view key, Function function, Exprs ar
                       .type = type,
                       .scope = scope,
                       .args = std::move(args),
-                      .function = std::move(function)});
+                      .function = std::move(function),
+                      .function_name = std::string(key)});
 }
 
 const Expr* ExprBuilder::Range(const Expr* value, OrdinalRange range) {
@@ -194,6 +213,24 @@ const Expr* ExprBuilder::Call(std::string_view name, Exprs args) {
       args[1]->op != Op::kConstant) {
     return Call(mirrored, {args[1], args[0]});
   }
+  RefuseHopelessIdSearch(name, args);
+  if (args.size() == 2 && (!MirroredComparison(name).empty() || name == "is distinct from")) {
+    if (const Expr* of_mixed = CompareIfMixed(*this, name, args[0], args[1])) return of_mixed;
+    if (const Expr* of_ids = CompareIfIds(*this, name, args[0], args[1])) return of_ids;
+    return PlainCall(name, std::move(args));
+  }
+  const bool has_mixed = std::ranges::any_of(args, IsMixed);
+  try {
+    return has_mixed ? CallOnMixed(*this, name, args, IsMixed) : PlainCall(name, args);
+  } catch (const Failure&) {
+    // A value of JSON gives what it would give if other records had made its column mixed.
+    if (std::ranges::none_of(args, ConvertsAsMixed)) throw;
+    return CallOnMixed(*this, name, args,
+                       [](const Expr* arg) { return IsMixed(arg) || ConvertsAsMixed(arg); });
+  }
+}
+
+const Expr* ExprBuilder::PlainCall(std::string_view name, Exprs args) {
   BoundArguments arguments(*this, name, args);
   Function function = BindFunction(arguments, AggregateNames());
   if (function.range) return Range(args[0], *function.range);
@@ -213,7 +250,47 @@ const Expr* ExprBuilder::Opaque(Function function, Exprs args) {
                                                    .function = std::move(function)});
 }
 
+const Expr* ExprBuilder::Mixed(const MixedParts& parts, const Expr* whole) {
+  if (whole == nullptr) {
+    uint8_t kinds = 0;
+    for (const MixedKind kind : kMixedKinds) kinds |= parts[kind] != nullptr ? BitOf(kind) : 0;
+    Exprs encoded;
+    for (const MixedKind kind : kMixedKinds) {
+      if (parts[kind] == nullptr) continue;
+      encoded.push_back(Apply(
+          Concat("mixed ", BitOf(kind)),
+          ToMixed(parts[kind]->type, Type::Mixed(kinds), kind == MixedKind::kJson), {parts[kind]}));
+    }
+    whole = Coalesce(encoded);
+  }
+  parts_[whole] = parts;
+  return whole;
+}
+
+MixedParts ExprBuilder::PartsOf(const Expr* value) {
+  if (const auto known = parts_.find(value); known != parts_.end()) return known->second;
+  MixedParts parts;
+  for (const MixedKind kind : kMixedKinds) {
+    if ((MixedKindsOf(value->type) & BitOf(kind)) == 0) continue;
+    parts[kind] =
+        IsMixed(value) ? Apply(Concat("part ", BitOf(kind)), PartOfMixed(kind), {value}) : value;
+  }
+  return parts;
+}
+
+const Expr* ExprBuilder::Key(const Expr* value) {
+  if (!IsMixed(value)) return value;
+  if (const Expr* doubles = PartsOf(value).as_double)
+    return Apply("key", Retyped(kMixedNumber), {doubles});
+  // Only a double can equal a value whose bytes differ.
+  if ((value->type.mixed_kinds & BitOf(MixedKind::kReal)) == 0) return value;
+  return Apply("key", MixedKey(value->type, {}), {value});
+}
+
 Exprs ExprBuilder::Comparable(Exprs values) {
+  if (CompareAsMixed(values[0], values[1])) return MixedKeys(*this, values[0], values[1]);
+  if (AreBytesAndString(values[0], values[1]))
+    return {IdKey(*this, values[0]), IdKey(*this, values[1])};
   const Type a = values[0]->type;
   const Type b = values[1]->type;
   const bool are_alike = (a.kind == Kind::kInteger && b.kind == Kind::kInteger) ||
@@ -224,13 +301,23 @@ Exprs ExprBuilder::Comparable(Exprs values) {
 
 const Expr* ExprBuilder::Cast(const Expr* value, const CastTarget& to, bool or_null) {
   if (value->type == to.type && to.max == to.type.max()) return value;
-  if (IsNullConstant(value) || value->type.kind == Kind::kNull) return Null(to.type);
+  if (IsNullConstant(value) || value->type.kind == Kind::kNull) return NullLike(value, to.type);
+  if (to.type.kind == Kind::kMixed) {
+    // A string constant stands for the time that it spells, as it does among times alone.
+    if (value->op == Op::kConstant && value->type == kString &&
+        (to.type.mixed_kinds & BitOf(MixedKind::kTime)) != 0) {
+      if (const std::optional<Int128> time = SpelledTime(value->constant.text(0)))
+        value = Integer(*time, kTimestamp);
+    }
+    return Apply("mixed", ToMixed(value->type, to.type), {value});
+  }
+  if (IsMixed(value)) return CastMixed(*this, value, to, or_null);
   return Apply(Concat(or_null ? "try " : "cast ", FormatInteger(to.max)),
                CastFunction(value->type, to, or_null), {value});
 }
 
 const Expr* ExprBuilder::Condition(const Expr* value) {
-  if (!value->type.is_number() && value->type.kind > Kind::kBool) {
+  if (!value->type.is_number() && value->type.kind > Kind::kBool && !IsMixed(value)) {
     FailAt(value->place, "expected a condition, but this is ", value->type.name());
   }
   return Cast(value, CastTarget::Of(kBool));
@@ -355,13 +442,35 @@ const Expr* ExprBuilder::Within(AggregateCall call, const Field& scope) {
   call.scope = Align(call.args, DeeperScope(call.scope, &scope));
   const std::string key = call.key;
   const Type type = call.function.type;
-  return Intern(key,
-                {.op = Op::kWithin, .type = type, .scope = &scope, .aggregate = std::move(call)});
+  return Unpacked(
+      *this,
+      Intern(key,
+             {.op = Op::kWithin, .type = type, .scope = &scope, .aggregate = std::move(call)}));
 }
 
 AggregateCall ExprBuilder::Aggregate(std::string_view name, Exprs args,
                                      const AggregateModifiers& modifiers, const Exprs& order_by,
                                      Exprs filter) {
+  const auto bind = [&](bool (*is_mixed)(const Expr*)) {
+    Exprs taken = args;
+    for (size_t i = 0; i < taken.size(); ++i) {
+      if (!is_mixed(taken[i])) continue;
+      taken[i] = MixedForAggregate(*this, name, i, taken[i]);
+      if (modifiers.distinct) taken[i] = Key(taken[i]);
+    }
+    return PlainAggregate(name, std::move(taken), modifiers, order_by, filter);
+  };
+  try {
+    return bind(IsMixed);
+  } catch (const Failure&) {
+    if (std::ranges::none_of(args, ConvertsAsMixed)) throw;
+    return bind(ConvertsAsMixed);
+  }
+}
+
+AggregateCall ExprBuilder::PlainAggregate(std::string_view name, Exprs args,
+                                          const AggregateModifiers& modifiers,
+                                          const Exprs& order_by, Exprs filter) {
   AggregateCall call{.filter = std::move(filter), .place = place_};
   for (const Expr* arg : args) call.scope = DeeperScope(call.scope, arg->scope);
   BoundArguments arguments(*this, name, args);

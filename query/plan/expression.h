@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <deque>
 #include <string>
 #include <vector>
@@ -24,6 +25,20 @@ struct AggregateCall {
   const Field* scope = nullptr;
   Exprs filter;  // Terms, as of WHERE.
   Place place;
+};
+
+// A value of mixed types as one plain expression for each kind, so that work on it can use the
+// kernels, dictionaries and statistics of plain columns. Its value is the first that is not NULL.
+struct MixedParts {
+  const Expr*& operator[](MixedKind kind) { return of_kind[static_cast<int>(kind)]; }
+  const Expr* operator[](MixedKind kind) const { return of_kind[static_cast<int>(kind)]; }
+
+  // Null for a kind that does not occur.
+  std::array<const Expr*, std::size(kMixedKinds)> of_kind{};
+  // Set if it is stored as doubles, which hold every value exactly.
+  const Expr* as_double = nullptr;
+  // Set if its text is stored, in which a time is as it was written.
+  const Expr* as_written = nullptr;
 };
 
 // Has a value for each occurrence of `scope`. So have its `args`, unless its Op says otherwise.
@@ -49,6 +64,7 @@ struct Expr {
   Exprs args;
   const Field* field = nullptr;
   Function function;
+  std::string function_name;  // Tells it from others of the same arguments.
   AggregateCall aggregate;
   ValueStore constant;
 
@@ -75,6 +91,8 @@ class ExprBuilder {
   void set_place(Place place) { place_ = place; }
 
   const Expr* Null(const Type& type = {});
+  // NULL at each occurrence of the scope of `value`.
+  const Expr* NullLike(const Expr* value, const Type& type);
   const Expr* Integer(Int128 value, const Type& type);
   const Expr* Real(double value);
   const Expr* Text(std::string_view value, const Type& type = kString);
@@ -83,6 +101,8 @@ class ExprBuilder {
   const Expr* Read(Field& field);
 
   const Expr* Call(std::string_view name, Exprs args);
+  // The same, by the declared types of `args` alone: without the rules for mixed values and ids.
+  const Expr* PlainCall(std::string_view name, Exprs args);
   // `key` tells the function apart from others of the same arguments.
   const Expr* Apply(std::string_view key, Function function, Exprs args);
   // A call that is neither folded nor the same as any other.
@@ -95,6 +115,10 @@ class ExprBuilder {
   const Expr* IsTrue(const Expr* condition);
   const Expr* Case(Exprs args);
   const Expr* Coalesce(Exprs values);
+  // The value that `parts` make up, which is `whole` if there is a quicker way to compute that.
+  const Expr* Mixed(const MixedParts& parts, const Expr* whole = nullptr);
+  // Those of any value that is or can be among mixed ones.
+  MixedParts PartsOf(const Expr* value);
   // `value` for each occurrence of `scope`, which is its own or lies within it.
   const Expr* Lift(const Expr* value, const Field* scope);
   const Expr* Some(const Expr* condition, const Field& scope);
@@ -104,6 +128,8 @@ class ExprBuilder {
   AggregateCall Aggregate(std::string_view name, Exprs args, const AggregateModifiers& modifiers,
                           const Exprs& order_by, Exprs filter);
 
+  // The form of `value` to group or sort by, in which equal values are held alike.
+  const Expr* Key(const Expr* value);
   // Converts two values so that equal ones are held alike. Fails if they cannot be compared.
   Exprs Comparable(Exprs values);
   // Fails unless `value` can serve as a condition.
@@ -114,6 +140,9 @@ class ExprBuilder {
 
   const Expr* Constant(const Type& type, const Vector& value);
 
+  AggregateCall PlainAggregate(std::string_view name, Exprs args,
+                               const AggregateModifiers& modifiers, const Exprs& order_by,
+                               Exprs filter);
   const Expr* Range(const Expr* value, OrdinalRange range);
   const Expr* Connect(Expr::Op op, Exprs conditions);
   Exprs Flattened(Expr::Op op, const Exprs& conditions);
@@ -123,6 +152,7 @@ class ExprBuilder {
   Place place_;
   std::deque<Expr> exprs_;
   absl::flat_hash_map<std::string, const Expr*> by_key_;
+  absl::flat_hash_map<const Expr*, MixedParts> parts_;
   Arena arena_;
 };
 

@@ -1,8 +1,21 @@
 #include <algorithm>
 
 #include "query/plan/binder.h"
+#include "query/plan/inferred_fields.h"
+#include "query/plan/lists.h"
 
 namespace pinstripe::query {
+
+namespace {
+
+// Whether `call`, which is `value` in the input, asks about a list rather than about its items.
+bool TakesWholeList(Binder& input, const Node& call, const Expr& value) {
+  if (call.form != Node::Form::kCall || call.args.empty()) return false;
+  if (IsAmong(call.text, kListLengthNames) || IsAmong(call.text, kListContainsNames)) return true;
+  return IsAmong(call.text, "len,is null") && input.Bind(*call.args[0])->scope != value.scope;
+}
+
+}  // namespace
 
 GroupBinder::GroupBinder(Binder& input, RecordBinder* records, Exprs keys, Relation& groups)
     : Binder(input.statement(), input.builder(), input.names()),
@@ -15,14 +28,15 @@ GroupBinder::GroupBinder(Binder& input, RecordBinder* records, Exprs keys, Relat
       RequireComparable(key->type);
       key_scope_ = DeeperScope(key_scope_, key->scope);
     });
-    groups_.AddMember(groups_.root(), "", key->type);
+    builder().set_place(key->place);
+    groups_.AddMember(groups_.root(), "", stored_keys_.emplace_back(builder().Key(key))->type);
   }
 }
 
 const Expr* GroupBinder::AsKey(const Expr* of_input) {
   if (of_input->scope == nullptr) return of_input;
   const size_t at = std::find(keys_.begin(), keys_.end(), of_input) - keys_.begin();
-  return at < keys_.size() ? builder().Read(*groups_.root().members[at]) : nullptr;
+  return at < keys_.size() ? ReadValue(builder(), *groups_.root().members[at]) : nullptr;
 }
 
 void GroupBinder::FailUngrouped(std::string_view what) const {
@@ -43,12 +57,14 @@ const Expr* GroupBinder::BindSpecial(const Node& node) {
     if (IsAggregate(node)) return BindAggregate(node);
     if (!IsAmong(node.text, "some,every")) return nullptr;
   }
-  if (const Expr* key = AsKey(input_.Bind(node))) return key;
+  const Expr* of_input = input_.Bind(node);
+  if (const Expr* key = AsKey(of_input)) return key;
   if (records_ != nullptr && node.query != nullptr && names().replacements.contains(&node))
     return BindSubqueryOfKeys(node);
   if (const Node* aliased = FindAlias(node)) return BindAlias(*aliased);
   if (is_path || IsAggregate(node) || names().replacements.contains(&node) ||
-      (node.form == Node::Form::kCall && IsAmong(node.text, "some,every"))) {
+      (node.form == Node::Form::kCall && IsAmong(node.text, "some,every")) ||
+      TakesWholeList(input_, node, *of_input)) {
     FailUngrouped(statement().TextAt(node.place));
   }
   return nullptr;
@@ -71,7 +87,7 @@ const Expr* GroupBinder::BindAggregate(const Node& call) {
     groups_.AddMember(groups_.root(), "", bound.function.type).whole = true;
     aggregates_.push_back(std::move(bound));
   }
-  return builder().Read(*groups_.root().members[keys_.size() + at]);
+  return ReadValue(builder(), *groups_.root().members[keys_.size() + at]);
 }
 
 }  // namespace pinstripe::query

@@ -3,6 +3,7 @@
 
 #include "query/exec/operators.h"
 #include "query/plan/from_tree.h"
+#include "query/plan/inferred_fields.h"
 #include "query/plan/join_planner.h"
 
 namespace pinstripe::query {
@@ -170,10 +171,23 @@ class JoinOrderer {
     unit.inputs[0].Add(
         {.terms = Take(terms, [&](const Term& term) { return !tree_.IsChangedBy(term, unit); })});
     Source source = Plan(unit.inputs[0]);
-    Field& list = *RecordBinder(context_.plan.statement, context_.plan.expressions, source.names)
-                       .Resolve(*unit.list)
-                       .field;
-    if (list.scope->is_root()) FailAt(unit.place, "UNNEST takes the path of a repeated field");
+    Field& named = *RecordBinder(context_.plan.statement, context_.plan.expressions, source.names)
+                        .Resolve(*unit.list)
+                        .field;
+    Field& list = ListIn(named) != nullptr ? *ListIn(named) : named;
+    if (list.scope->is_root()) {
+      if (!IsInferredValue(list)) FailAt(unit.place, "UNNEST takes the path of a repeated field");
+      // A key of JSON that holds one value here may hold lists elsewhere, and is then a list of
+      // one.
+      ExprBuilder& builder = context_.plan.expressions;
+      if (!unit.keeps.left) {
+        source.top = MakeFilter(std::move(source.top),
+                                {builder.Not(builder.IsNull(ReadPresence(builder, list)))},
+                                context_.TextAt(unit.place));
+      }
+      source.names.bindings.push_back({unit.alias.name, &list, unit.alias.id});
+      return source;
+    }
     Relation& rows = context_.plan.relations.emplace_back(*list.scope);
     source.top = MakeUnnest(std::move(source.top), rows, *list.scope, unit.keeps.left);
     source.names.bindings.push_back({unit.alias.name, &list, unit.alias.id});

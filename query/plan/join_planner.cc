@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "query/exec/operators.h"
+#include "query/plan/id_comparisons.h"
+#include "query/plan/mixed_comparisons.h"
 
 namespace pinstripe::query {
 namespace {
@@ -150,7 +152,10 @@ class JoinPlanner {
             continue;
           const Exprs values = {lower.source.Bind(context_, *lesser),
                                 upper.source.Bind(context_, *greater)};
-          if (std::ranges::any_of(values, Repeats)) continue;
+          // The keys of mixed values and of ids serve only for equality.
+          if (std::ranges::any_of(values, Repeats) || CompareAsMixed(values[0], values[1]) ||
+              AreBytesAndString(values[0], values[1]))
+            continue;
           builder_.set_place(term->place);
           return Blaming(term->place, [&] { return builder_.Comparable(values); });
         }

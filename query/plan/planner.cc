@@ -108,6 +108,7 @@ class SelectPlanner {
     if (select_.distinct) {
       Exprs values;
       for (const Item& item : items_) values.push_back(BindItem(*binder, item));
+      RefuseDistinctAcrossScopes(values);
       binder = &distinct.emplace(*binder, nullptr, values, plan_.relations.emplace_back());
     }
 
@@ -117,8 +118,10 @@ class SelectPlanner {
     Relation& result = plan_.relations.emplace_back();
     ResultShape shape(result, input, source_.names.bindings);
     std::vector<ResultColumn> columns;
-    for (const Item& item : items_)
+    for (const Item& item : items_) {
       columns.push_back({NameOf(item), &AddItem(*binder, item, shape)});
+      columns.back().field->selected_by_name |= item.node != nullptr;
+    }
     SortPlan sort = PlanSort(*binder, shape);
 
     if (groups) group();
@@ -130,6 +133,20 @@ class SelectPlanner {
     if (!sort.keys.empty() || sort.limit || sort.offset > 0)
       top = MakeSort(std::move(top), std::move(sort));
     return {std::move(top), std::move(columns)};
+  }
+
+  // DuckDB would compare whole lists, while grouping drops the records whose list is empty.
+  static void RefuseDistinctAcrossScopes(const Exprs& values) {
+    const auto repeated = std::ranges::find_if(values, Repeats);
+    if (repeated == values.end()) return;
+    for (const Expr* value : values) {
+      if (value->scope == nullptr || value->scope == (*repeated)->scope) continue;
+      const std::string list = DeeperScope(value->scope, (*repeated)->scope)->path();
+      FailAt((*repeated)->place, "DISTINCT could compare whole lists of ", list,
+             " or their items, since it also selects a value from outside them; for the items, "
+             "use GROUP BY or FROM ..., UNNEST(",
+             list, "), and for whole lists, STRING_AGG(...) WITHIN RECORD");
+    }
   }
 
   void BindGroupsForWindows(GroupBinder& groups, WindowPlanner& windows) {
@@ -334,7 +351,7 @@ class SelectPlanner {
                "), or sort by an aggregate WITHIN RECORD");
       }
       Blaming(place, [&] { RequireComparable(key->type); });
-      Field& field = shape.AddHidden(*key);
+      Field& field = shape.AddHidden(*plan_.expressions.Key(key));
       MarkRead(field);
       sort.text +=
           Concat(sort.keys.empty() ? "" : ", ", TextAt(place), order.descending ? " DESC" : "");

@@ -2,6 +2,7 @@
 #include "query/plan/binder.h"
 #include "query/plan/description.h"
 #include "query/plan/inferred_fields.h"
+#include "query/plan/lists.h"
 
 namespace pinstripe::query {
 
@@ -11,7 +12,20 @@ std::optional<NamedField> RecordBinder::AsField(const Node& node) {
   if (node.form != Form::kPath || AliasUnlessField(node) != nullptr ||
       names().replacements.contains(&node))
     return std::nullopt;
-  return Resolve(node);
+  const NamedField named = Resolve(node);
+  return named.goes_past_null ? std::nullopt : std::optional(named);
+}
+
+Field* RecordBinder::FieldBehindAliases(const Node& node) {
+  const Node* path = &node;
+  // Aliases may form a cycle.
+  for (size_t hops = 0; hops <= names().items.size(); ++hops) {
+    if (path->form != Form::kPath || names().replacements.contains(path)) break;
+    const Node* aliased = AliasUnlessField(*path);
+    if (aliased == nullptr) return Resolve(*path).field;
+    path = aliased;
+  }
+  return nullptr;
 }
 
 NamedField RecordBinder::Resolve(const Node& node) {
@@ -19,6 +33,10 @@ NamedField RecordBinder::Resolve(const Node& node) {
   NamedField named{start != nullptr ? start->field : &names().relation->root()};
   if (start != nullptr && !start->is_table) named.start = start;
   for (const Step& step : steps) {
+    if (named.field->type.kind == Kind::kNull && IsInferredValue(*named.field)) {
+      named.goes_past_null = true;
+      break;
+    }
     named.field = Blaming(step.place, [&] {
       return step.key != nullptr ? &LookUp(*named.field, step) : &Follow(*named.field, step);
     });
@@ -28,7 +46,8 @@ NamedField RecordBinder::Resolve(const Node& node) {
 
 Field& RecordBinder::Follow(Field& parent, const Step& step) {
   if (Field* child = FindChild(parent, step.name)) return *child;
-  if (Field& object = ObjectIn(parent); &object != &parent) return Follow(object, step);
+  if (Field& object = ObjectIn(parent); &object != &parent && object.type.kind != Kind::kNull)
+    return Follow(object, step);
   if (IsInferredMap(parent))
     return LookUp(parent, *builder().Text(step.name), Concat(parent.name, "['", step.name, "']"));
   std::vector<std::string> candidates;
@@ -85,10 +104,7 @@ Field& RecordBinder::LookUp(Field& map, const Expr& key, const std::string& name
 
 const Expr* RecordBinder::BindPresence(const Node& node) {
   const std::optional<NamedField> named = AsField(node);
-  if (!named) return Bind(node);
-  if (IsVariant(*named->field)) return VariantPresence(builder(), *named->field);
-  Field* presence = Presence(*named->field);
-  return presence != nullptr ? builder().Read(*presence) : builder().Integer(1, kBool);
+  return named ? ReadPresence(builder(), *named->field) : Bind(node);
 }
 
 const Expr* RecordBinder::BindField(Field& field) { return ReadValue(builder(), field); }
@@ -104,7 +120,7 @@ const Expr* RecordBinder::BindSpecial(const Node& node) {
     return BindField(field);
   }
   if (node.form == Form::kCall && IsAmong(node.text, "some,every")) return BindQuantifier(node);
-  if (!IsAggregate(node)) return nullptr;
+  if (!IsAggregate(node)) return BindListCall(*this, node, is_in_quantifier_);
   if (node.ignores_nulls) Fail("only a window function takes IGNORE NULLS");
   if (node.within == nullptr) {
     Fail(
@@ -121,7 +137,9 @@ const Expr* RecordBinder::BindQuantifier(const Node& call) {
   }
   const Field& scope =
       call.within != nullptr ? *Resolve(*call.within).field->scope : names().relation->root();
+  const bool was_in_quantifier = std::exchange(is_in_quantifier_, true);
   const Expr* condition = Bind(*call.args[0]);
+  is_in_quantifier_ = was_in_quantifier;
   ExprBuilder& make = builder();
   make.set_place(call.place);
   if (call.text == "some") return make.Some(condition, scope);
@@ -139,7 +157,7 @@ AggregateCall RecordBinder::BindAggregateCall(const Node& call) {
   Exprs order_by;
   for (const auto& [value, order] : call.order_by) {
     if (value == nullptr) Fail("ORDER BY ALL cannot stand in an aggregate");
-    order_by.push_back(BindOperand(*value));
+    order_by.push_back(builder().Key(BindOperand(*value)));
     modifiers.order_by.push_back({order_by.back()->type.storage(), order});
   }
   Exprs filter = call.filter != nullptr ? BindTerms(*call.filter) : Exprs();

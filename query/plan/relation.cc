@@ -211,6 +211,23 @@ Field* Presence(Field& field) {
   return field.presence;
 }
 
+Field* Spelling(Field& field) {
+  if (field.spelling != nullptr) return field.spelling;
+  const auto* stored = field.column != nullptr ? field.column->field() : nullptr;
+  const auto* spelling = stored != nullptr ? inferred::SpellingOf(*stored) : nullptr;
+  if (spelling == nullptr) return nullptr;
+  Field* source = field.source != nullptr ? Spelling(*field.source) : nullptr;
+  if (source == nullptr && field.source != nullptr) return nullptr;
+  // That of a list belongs to the list as a whole.
+  field.spelling = &field.relation->Add(*field.parent, "(spelling)", kString);
+  field.spelling->spelling_of = &field;
+  field.spelling->source = source;
+  if (field.before_unnest != nullptr)
+    field.spelling->before_unnest = Spelling(*field.before_unnest);
+  field.spelling->column = field.column->parent()->Child(spelling->number());
+  return field.spelling;
+}
+
 Field& Lookup(Field& value, const Expr& match, std::string name) {
   Field& holder = *value.parent->parent;
   if (Field* known =

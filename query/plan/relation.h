@@ -16,6 +16,13 @@ namespace pinstripe::query {
 
 struct Expr;
 class Relation;
+struct Field;
+
+// A field, and the column of a table that it has come from unchanged.
+struct PackedField {
+  const Field* field;
+  const Column* column;
+};
 
 // A field has one value, perhaps NULL, for each occurrence of its scope. A scope is itself a field:
 // the root, whose occurrences are the records, or a repeated one.
@@ -66,8 +73,15 @@ struct Field {
   bool whole = false;
   // Something reads its values, so an operator that stores its input has to keep them.
   bool read = false;
+  // The query has selected it by its name, and not by a star.
+  bool selected_by_name = false;
+  // If there are any, its value is a record's wire bytes with these fields, as they are stored.
+  // See query/output/packed_record.h.
+  std::vector<PackedField> packed;
   std::vector<Field*> members;
   Field* presence = nullptr;
+  Field* spelling = nullptr;
+  const Field* spelling_of = nullptr;
 };
 
 // Fields are made as the query names them, so recursive and very wide schemas cost nothing.
@@ -120,6 +134,9 @@ Field& Counterpart(Field& mirror, Field& field);
 
 // A field that is NULL exactly where `field` is, and cheap to read. Null if it never is.
 Field* Presence(Field& field);
+// A field that has the spelling of `field`, which comes from an inferred schema. Null if that has
+// none for it.
+Field* Spelling(Field& field);
 // The result of looking up `value` in those entries of its parent for which `match` holds.
 Field& Lookup(Field& value, const Expr& match, std::string name);
 void MarkRead(Field& field);

@@ -11,6 +11,8 @@
 
 #include "query/exec/concatenation.h"
 #include "query/exec/operators.h"
+#include "query/plan/inferred_fields.h"
+#include "query/plan/mixed_calls.h"
 #include "query/plan/result_shape.h"
 
 namespace pinstripe::query {
@@ -75,42 +77,64 @@ class SetPlanner {
 
   void Match(size_t column) {
     Field& field = *columns_[column].field;
-    const bool is_message = field.type.kind == Kind::kMessage;
-    Exprs values;
+    std::vector<Field*> sources;
     for (size_t i = 0; i < inputs_.size(); ++i) {
-      Field& source = *operands_[i].columns[column].field;
-      if (!MatchScopes(field.scope, source.scope, inputs_[i]))
+      sources.push_back(operands_[i].columns[column].field);
+      if (!MatchScopes(field.scope, sources[i]->scope, inputs_[i]))
         Fail("column ", column + 1, " does not repeat in the same way in all queries; use UNNEST");
-      if (is_message != (source.type.kind == Kind::kMessage) ||
-          (is_message && !AreSameMessages(field.type, source.type)))
-        Fail("column ", column + 1, " is ", field.type.name(), " in one query and ",
-             source.type.name(), " in another");
-      is_message ? void(inputs_[i].fields[&field] = &source)
-                 : values.push_back(builder_.Read(source));
     }
-    if (is_message) return;
-    // As in DuckDB, text takes in any other type.
-    const auto has = [&](Kind kind) {
-      return std::ranges::count(values, kind, [](const Expr* value) { return value->type.kind; }) >
-             0;
+    const bool only_appends =
+        select_.set_operator == SetOperator::kUnion && select_.keeps_duplicates;
+    const bool are_alike = std::ranges::all_of(
+        sources, [&](const Field* source) { return AreStoredAlike(*source, *sources[0]); });
+    const auto is_message = [](const Field* source) {
+      return source->type.kind == Kind::kMessage && !StoresMixedValues(*source);
     };
-    Type type = has(Kind::kString) && !has(Kind::kBytes) ? kString : Type();
-    for (const Expr* value : values) {
-      if (type != kString) type = CommonType(type, value->type);
-    }
+    if (std::ranges::none_of(sources, is_message) &&
+        !(only_appends && are_alike && StoresMixedValues(field)))
+      return MatchValues(field, sources, are_alike);
     for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (!AreSameMessages(field.type, sources[i]->type))
+        Fail("column ", column + 1, " is ", field.type.name(), " in one query and ",
+             sources[i]->type.name(), " in another");
+      inputs_[i].fields[&field] = sources[i];
+    }
+  }
+
+  void MatchValues(Field& field, const std::vector<Field*>& sources, bool are_alike) {
+    Exprs values;
+    for (Field* source : sources) {
+      values.push_back(ReadValue(builder_, *source));
+      if (values.back()->scope != source->scope || values.back()->type.kind == Kind::kMessage)
+        Fail(source->path(), " holds lists or objects, and is not stored alike in all queries");
+    }
+    const Type type = TypeOfAll(values);
+    for (size_t i = 0; i < inputs_.size(); ++i)
       inputs_[i].values[&field] = builder_.Cast(values[i], CastTarget::Of(type));
-      if (values[i]->type != type || !AreStoredAlike(field.column, values[i]->field->column))
-        field.column = nullptr;
+    if (!are_alike || type != field.type) {
+      field.column = nullptr;
+      field.open = false;
+      if (StoresMixedValues(*sources[0])) field.source = nullptr;
     }
     field.type = type;
   }
 
-  // A result takes its width, and any note on its Arrow type, from its column.
-  static bool AreStoredAlike(const Column* a, const Column* b) {
-    if (a == nullptr || b == nullptr) return false;
-    return a->field()->type() == b->field()->type() &&
-           a->field()->options().SerializeAsString() == b->field()->options().SerializeAsString();
+  static Type TypeOfAll(const Exprs& values) {
+    const auto has = [&](Kind kind) {
+      return std::ranges::count(values, kind, [](const Expr* value) { return value->type.kind; }) >
+             0;
+    };
+    uint8_t kinds = 0;
+    for (const Expr* value : values) kinds |= MixedKindsOf(value->type);
+    // Values of JSON keep their types, as they would in one table.
+    const bool are_json = std::ranges::all_of(
+        values, [](const Expr* value) { return MayBeMixed(value) || value->type == Type(); });
+    const bool is_mixed = has(Kind::kMixed) || (are_json && std::popcount(kinds) > 1);
+    // As in DuckDB, text takes in any other type.
+    if (!is_mixed && has(Kind::kString) && !has(Kind::kBytes)) return kString;
+    Type type = is_mixed ? Type::Mixed(kinds) : Type();
+    for (const Expr* value : values) type = CommonType(type, value->type);
+    return type;
   }
 
   static bool MatchScopes(const Field* scope, Field* source, ConcatenatedInput& input) {
@@ -127,9 +151,9 @@ class SetPlanner {
     AggregatePlan plan{.key_scope = &top_->relation().root(), .text = "equal rows"};
     for (const ResultColumn& column : columns_) {
       RequireComparable(column.field->type);
-      plan.keys.push_back(builder_.Read(*column.field));
+      plan.keys.push_back(builder_.Key(builder_.Read(*column.field)));
       RefuseRepeated(*plan.keys.back(), select_.place, "only UNION ALL can take");
-      groups.AddMember(groups.root(), "", column.field->type);
+      groups.AddMember(groups.root(), "", plan.keys.back()->type);
     }
     const auto aggregate = [&](std::string_view name, Exprs args) {
       const AggregateCall& call =

@@ -4,6 +4,7 @@
 
 #include "query/exec/operators.h"
 #include "query/plan/decorrelation.h"
+#include "query/plan/inferred_fields.h"
 #include "query/plan/join_planner.h"
 
 namespace pinstripe::query {
@@ -122,7 +123,8 @@ const Expr* Subqueries::Bind(const Node& subquery, const Exprs& args) {
     builder.set_place(subquery.place);
     const Expr* value = subquery.form == Form::kExists
                             ? builder.Integer(1, kBool)
-                            : builder.Read(OnlyColumn(planned.columns, subquery.place));
+                            : ReadValue(builder, OnlyColumn(planned.columns, subquery.place));
+    const Expr* column = value;
     if (subquery.form == Form::kInQuery) value = builder.Comparable({args[0], value})[1];
     Relation& view = context_.NewView(planned.top->relation());
     auto values = std::make_unique<SubqueryValues>(FieldOfView(view, *value),
@@ -132,14 +134,14 @@ const Expr* Subqueries::Bind(const Node& subquery, const Exprs& args) {
     if (subquery.form != Form::kInQuery)
       top = MakeSort(std::move(top), {.limit = subquery.form == Form::kExists ? 1 : 2});
     known_[subquery.query] = {builder.Opaque(values->HasRecords()), builder.Opaque(values->Value()),
-                              values.get()};
+                              values.get(), column};
     independent_.push_back({std::move(top), std::move(values)});
   }
   const Known& known = known_[subquery.query];
   builder.set_place(subquery.place);
   if (subquery.form == Form::kExists) return known.has_records;
   if (subquery.form == Form::kScalarQuery) return known.value;
-  const Expr* sought = builder.Comparable({args[0], known.value})[0];
+  const Expr* sought = builder.Comparable({args[0], known.column})[0];
   const Expr*& contains = contains_[{subquery.query, sought}];
   if (contains == nullptr) contains = builder.Opaque(known.values->Contains(), {sought});
   return contains;

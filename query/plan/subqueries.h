@@ -33,6 +33,7 @@ class Subqueries final : public SubqueryBinder {
     const Expr* has_records;
     const Expr* value;
     const SubqueryValues* values;
+    const Expr* column;  // Before it is made a key for IN.
   };
 
   const Context& context_;

@@ -90,8 +90,12 @@ Type BindWindowFunction(const Node& node, RecordBinder& binder, WindowCall& call
   builder.set_place(node.place);
   if (const size_t count = takes_value ? 1 : 0; count < call.args.size())
     call.args[count] = builder.Cast(call.args[count], CastTarget::Of(kInteger));
-  if (call.args.size() == 3)
+  if (call.args.size() == 3) {
+    if (const Type& type = call.args[0]->type; type.kind == Kind::kMixed)
+      call.args[0] =
+          builder.Cast(call.args[0], CastTarget::Of(CommonType(type, call.args[2]->type)));
     call.args[2] = builder.Cast(call.args[2], CastTarget::Of(call.args[0]->type));
+  }
   if (takes_value) return call.args[0]->type;
   return call.function == Which::kPercentRank || call.function == Which::kCumeDist ? kDouble
                                                                                    : kInteger;

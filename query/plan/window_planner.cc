@@ -59,7 +59,7 @@ void WindowPlanner::BindInputs(Binder& binder, Relation& input) {
       inputs_.emplace_back(&node, &FieldOfView(*view_, value));
     };
     for (const Node* key : KeysOf(call.window)) {
-      const Expr& value = *binder.BindOperand(*key);
+      const Expr& value = *binder.builder().Key(binder.BindOperand(*key));
       Blaming(key->place, [&] { RequireComparable(value.type); });
       add(*key, value);
       call.keys.push_back(inputs_.back().second);
@@ -107,10 +107,14 @@ void WindowPlanner::AddOperator(std::span<const Call> calls, Source& source) con
   const WindowSyntax& window = calls[0].window;
   WindowPlan plan;
   Exprs keys;
+  // BindInputs has given each key a field.
+  const auto read_key = [&](const Node* key) {
+    return binder.builder().Read(*binder.Resolve(*source.names.replacements.at(key).value).field);
+  };
   for (const Node* key : window.partition_by)
-    plan.partition_by.push_back(keys.emplace_back(binder.Bind(*key))->field);
+    plan.partition_by.push_back(keys.emplace_back(read_key(key))->field);
   for (const auto& [key, order] : window.order_by)
-    plan.order_by.push_back({binder.Bind(*key)->field, order});
+    plan.order_by.push_back({read_key(key)->field, order});
   Relation& result = context_.NewView(*source.names.relation);
   std::vector<Field*> fields;
   for (const Call& call : calls) {

@@ -106,7 +106,9 @@ const Node* ExpressionParser::Quantified(const Node* left, std::string_view comp
   if (comparison != (word.Is("ANY") ? "=" : "<>"))
     FailAt(word.place,
            "only = ANY and <> ALL are supported; compare with the MIN or MAX of the subquery");
-  const Node* in = WithSubquery(Form::kInQuery, left->place, {left});
+  const Node* in = AtSubquery()
+                       ? WithSubquery(Form::kInQuery, left->place, {left})
+                       : Make(Form::kCall, left->place, "list_contains", {Primary(), left});
   return word.Is("ANY") ? in : Make(Form::kNot, left->place, "", {in});
 }
 
@@ -130,6 +132,8 @@ const Node* ExpressionParser::Is(const Node* left) {
 const Node* ExpressionParser::Match(const Node* left) {
   if (tokens_.Accept("IN")) {
     if (AtSubquery()) return WithSubquery(Form::kInQuery, left->place, {left});
+    if (tokens_.Peek().IsFreeName() && !tokens_.Peek(1).Is("("))
+      return Make(Form::kCall, left->place, "list_contains", {Path(), left});
     tokens_.Expect("(");
     std::vector<const Node*> args = List();
     tokens_.Expect(")");

@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 
 #include "format/column_names.h"
+#include "format/inferred.h"
 #include "query/failure.h"
 #include "query/values/time.h"
 
@@ -17,6 +18,7 @@ Type Type::Of(const google::protobuf::Descriptor& message) {
 }
 
 Type Type::Of(const FieldDescriptor& field) {
+  if (inferred::IsUntyped(field)) return {};
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_BOOL:
       return kBool;
@@ -50,13 +52,31 @@ Int128 Type::max() const {
 }
 
 std::string Type::name() const {
-  static constexpr const char* kNames[] = {"NULL",   "BOOLEAN",   "BIGINT",   "FLOAT",
-                                           "DOUBLE", "VARCHAR",   "BLOB",     "enum",
-                                           "DATE",   "TIMESTAMP", "INTERVAL", "message"};
+  static constexpr const char* kNames[] = {"NULL",     "BOOLEAN", "BIGINT", "FLOAT", "DOUBLE",
+                                           "VARCHAR",  "BLOB",    "enum",   "DATE",  "TIMESTAMP",
+                                           "INTERVAL", "message", "JSON"};
   if (enum_type != nullptr) return Concat("enum ", enum_type->full_name());
   if (message_type != nullptr) return Concat("message ", message_type->full_name());
   if (range == Range::kUnsigned) return "UBIGINT";
   return range == Range::kHuge ? "HUGEINT" : kNames[static_cast<int>(kind)];
+}
+
+std::optional<MixedKind> MixedKindOf(const Type& type) {
+  if (type.is_number()) return type.is_real() ? MixedKind::kReal : MixedKind::kInteger;
+  if (type.is_text()) return type.kind == Kind::kString ? MixedKind::kText : MixedKind::kBytes;
+  if (type.is_instant()) return MixedKind::kTime;
+  return type.kind == Kind::kBool ? std::optional(MixedKind::kBool) : std::nullopt;
+}
+
+uint8_t MixedKindsOf(const Type& type) {
+  if (type == kMixedNumber) return kNumberKinds;
+  const std::optional<MixedKind> kind = MixedKindOf(type);
+  return kind ? BitOf(*kind) : type.mixed_kinds;
+}
+
+Type TypeOf(MixedKind kind) {
+  constexpr Type kTypes[] = {kBool, kHugeInteger, kDouble, kTimestamp, kString, kBytes, kString};
+  return kTypes[static_cast<int>(kind)];
 }
 
 void RequireComparable(const Type& type) {
@@ -72,6 +92,8 @@ Type CommonType(const Type& a, const Type& b) {
   if (a == b) return a;
   if (a.kind > b.kind) return CommonType(b, a);
   if (a.kind == Kind::kNull) return b;
+  if (b.kind == Kind::kMixed && MixedKindsOf(a) != 0)
+    return Type::Mixed(MixedKindsOf(a) | b.mixed_kinds);
   if (a.kind == Kind::kInteger && b.kind == Kind::kInteger) {
     return {Kind::kInteger, std::max({a.range, b.range, Range::kEither})};
   }

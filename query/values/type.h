@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 
 namespace google::protobuf {
@@ -37,7 +38,25 @@ enum class Kind : uint8_t {
   kTimestamp,  // Nanoseconds since 1970 UTC.
   kDuration,   // Nanoseconds.
   kMessage,    // Wire bytes.
+  kMixed,      // Each value has a type of its own; see mixed.h.
 };
+
+// What one value of a mixed type is. They sort in this order, but for the two kinds of number.
+enum class MixedKind : uint8_t {
+  kBool,
+  kInteger,
+  kReal,
+  kTime,
+  kText,
+  kBytes,
+  kJson,  // An object or an array, as its text.
+};
+inline constexpr MixedKind kMixedKinds[] = {
+    MixedKind::kBool, MixedKind::kInteger, MixedKind::kReal, MixedKind::kTime,
+    MixedKind::kText, MixedKind::kBytes,   MixedKind::kJson};
+
+constexpr uint8_t BitOf(MixedKind kind) { return 1 << static_cast<int>(kind); }
+inline constexpr uint8_t kNumberKinds = BitOf(MixedKind::kInteger) | BitOf(MixedKind::kReal);
 
 // The values that an integer type admits.
 enum class Range : uint8_t {
@@ -53,6 +72,7 @@ enum class Storage : uint8_t { kInteger, kReal, kText };
 struct Type {
   static Type Of(const google::protobuf::FieldDescriptor& field);
   static Type Of(const google::protobuf::Descriptor& message);
+  static Type Mixed(uint8_t kinds) { return {.kind = Kind::kMixed, .mixed_kinds = kinds}; }
 
   bool operator==(const Type&) const = default;
   bool is_real() const { return kind == Kind::kFloat || kind == Kind::kDouble; }
@@ -61,7 +81,7 @@ struct Type {
   bool is_instant() const { return kind == Kind::kDate || kind == Kind::kTimestamp; }
   bool is_time() const { return is_instant() || kind == Kind::kDuration; }
   Storage storage() const {
-    if (is_text() || kind == Kind::kMessage) return Storage::kText;
+    if (is_text() || kind >= Kind::kMessage) return Storage::kText;
     return is_real() ? Storage::kReal : Storage::kInteger;
   }
   // The least and greatest value of a type that is stored as integers.
@@ -71,6 +91,7 @@ struct Type {
 
   Kind kind = Kind::kNull;
   Range range = Range::kSigned;
+  uint8_t mixed_kinds = 0;  // Of a mixed type: the bit of each kind that its values may have.
   const google::protobuf::EnumDescriptor* enum_type = nullptr;
   const google::protobuf::Descriptor* message_type = nullptr;
 };
@@ -84,6 +105,16 @@ inline constexpr Type kBytes{Kind::kBytes};
 inline constexpr Type kDate{Kind::kDate};
 inline constexpr Type kTimestamp{Kind::kTimestamp};
 inline constexpr Type kDuration{Kind::kDuration};
+// Mixed numbers that doubles hold exactly, and so are quicker to group and compare as doubles. One
+// that is whole stands for an integer.
+inline constexpr Type kMixedNumber{Kind::kDouble, Range::kEither};
+
+// What a value of `type` is among mixed ones, if it can be among them.
+std::optional<MixedKind> MixedKindOf(const Type& type);
+// The bits of the kinds that the values of `type` are among mixed ones.
+uint8_t MixedKindsOf(const Type& type);
+// The type that holds any value of this kind.
+Type TypeOf(MixedKind kind);
 
 // The type that holds the values of both. Fails if there is none.
 Type CommonType(const Type& a, const Type& b);

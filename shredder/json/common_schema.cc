@@ -47,7 +47,7 @@ class ShapeFinder {
       shape.BecomeMap();
       AddValue(*field.message_type()->map_value(), *shape.map_values);
     } else if (field.is_repeated()) {
-      shape.traits |= kArray;
+      shape.traits |= inferred::TakesLoneValues(field) ? kArray | kLone : kArray;
       AddValue(field, shape.Elements());
     } else {
       AddValue(field, shape);
@@ -67,9 +67,10 @@ class ShapeFinder {
       case FieldDescriptor::CPPTYPE_UINT64:
         return kInteger | kPastDouble | kPastInt64;
       case FieldDescriptor::CPPTYPE_DOUBLE:
-        return kDouble;
+        return inferred::IsMixed(field) ? kDouble | kInteger : kDouble;
       case FieldDescriptor::CPPTYPE_STRING:
-        return inferred::IsUntyped(field) ? 0 : Traits{kString};
+        if (inferred::IsUntyped(field)) return 0;
+        return inferred::IsMixed(field) ? kString | kTime : kString;
       case FieldDescriptor::CPPTYPE_MESSAGE:
         return kTime;
       default:

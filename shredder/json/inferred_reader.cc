@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "format/inferred.h"
 #include "shredder/json/record_walker.h"
 #include "shredder/json/shape.h"
 #include "shredder/json/slots.h"
@@ -58,7 +59,7 @@ class InferredReader final : public RecordWalker {
       if (slot.integer && end == tokens_.Peek() && count - 1 < kWordDigits - 1 &&
           (*token != '0' || count == 1))
         return WriteVarint(value, slot.integer.Write(out));
-      if (!slot.variant) return NumberValue(slot, token, out);
+      if (!slot.variant && !slot.takes_lone_values) return NumberValue(slot, token, out);
     } else if (depth < kMaxShapeDepth) {
       if (*token == '{' && slot.object) return Object(slot, token, depth, out);
       if (*token == '[' && slot.array) return Array(slot, depth, out);
@@ -79,7 +80,9 @@ class InferredReader final : public RecordWalker {
       Tokens::ExpectNull(token);
       return slot.is_variant ? out : Spell(slot, "null", out);
     }
-    if ((*token != '{' && *token != '[') || depth < kMaxShapeDepth || !slot.spelling) Misfit(token);
+    const bool is_too_deep = (*token == '{' || *token == '[') && depth >= kMaxShapeDepth;
+    if (slot.takes_lone_values && !is_too_deep) return LoneValue(slot, token, depth, out);
+    if (!is_too_deep || !slot.spelling) Misfit(token);
     out = slot.spelling.Write(out);
     return CloseLength(out, tokens_.Copy(token, out + 1));
   }
@@ -126,6 +129,12 @@ class InferredReader final : public RecordWalker {
       out = Value(elements, tokens_.Take(), depth + 1, out);
     } while (tokens_.Next(']'));
     return length != nullptr ? CloseLength(length, out) : out;
+  }
+
+  [[gnu::noinline]] char* LoneValue(Slot& slot, const char* token, int depth, char* out) {
+    char* const length = slot.is_packed ? slot.array.Write(out) : nullptr;
+    out = Value(*slot.elements, token, depth, length != nullptr ? length + 1 : out);
+    return Spell(slot, inferred::kLoneSpelling, length != nullptr ? CloseLength(length, out) : out);
   }
 
   [[gnu::always_inline]] char* Object(Slot& slot, const char* token, int depth, char* out) {

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <google/protobuf/descriptor.pb.h>
 
 #include "format/column_names.h"
@@ -24,6 +25,8 @@ bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 std::string IdentifierFor(std::string_view key) {
   std::string name(key);
   std::ranges::replace_if(name, std::not_fn(IsWordCharacter), '_');
+  if (absl::EndsWith(name, inferred::kMixedMark) || absl::EndsWith(name, inferred::kLoneMark))
+    name += '_';
   return name.empty() || absl::ascii_isdigit(name[0]) ? "_" + name : name;
 }
 
@@ -69,7 +72,8 @@ std::vector<Arm> ArmsOf(const Shape& shape) {
 
 // For anything but null.
 bool NeedsSpelling(const Shape& shape) {
-  return shape.Has(kSpelled | kLongDouble) || (shape.Has(kInteger) && IntegersAreDoubles(shape)) ||
+  return shape.Has(kSpelled | kLongDouble | kLone) ||
+         (shape.Has(kInteger) && IntegersAreDoubles(shape)) ||
          (shape.Has(kOddTime) && !shape.Has(kString)) ||
          (shape.Has(kEmptyObject) && shape.map_values != nullptr);
 }
@@ -159,6 +163,10 @@ class FileBuilder {
 
   void SetArmType(pb::DescriptorProto& message, Field& field, const Shape& shape, Arm arm,
                   const std::string& hint) {
+    const bool is_mixed =
+        (arm == inferred::kStringArm && shape.Has(kTime)) ||
+        (arm == inferred::kDoubleArm && shape.Has(kInteger) && IntegersAreDoubles(shape));
+    if (is_mixed) message.add_reserved_name(field.name() + inferred::kMixedMark);
     switch (arm) {
       case inferred::kBoolArm:
         return field.set_type(Field::TYPE_BOOL);
@@ -175,6 +183,7 @@ class FileBuilder {
         return SetMapType(message, field, *shape.map_values, hint);
       case inferred::kArrayArm:
         field.set_label(Field::LABEL_REPEATED);
+        if (shape.Has(kLone)) message.add_reserved_name(field.name() + inferred::kLoneMark);
         if (shape.elements != nullptr) SetElementType(message, field, *shape.elements, hint);
         if (pb::FieldDescriptor::IsTypePackable(
                 static_cast<pb::FieldDescriptor::Type>(field.type())))
@@ -192,6 +201,10 @@ class FileBuilder {
     entry.mutable_options()->set_map_entry(true);
     AddField(entry, "key", 1, Field::TYPE_STRING);
     SetElementType(entry, AddField(entry, "value", 2, Field::TYPE_BYTES), values, hint);
+    // A .proto file does not show the entry, so the message around it holds the mark.
+    if (entry.reserved_name_size() > 0)
+      message.add_reserved_name(entry.name() + inferred::kMixedMark);
+    entry.clear_reserved_name();
     field.set_label(Field::LABEL_REPEATED);
     SetMessageType(field, absl::StrCat(FullName(message), ".", entry.name()));
   }
@@ -215,6 +228,7 @@ class FileBuilder {
 
 absl::StatusOr<Schema> SchemaFor(Shape&& record) {
   LimitColumns(record);
+  MakeListsOfLoneValues(record);
   pb::FileDescriptorSet set;
   pb::FileDescriptorProto& file = *set.add_file();
   file.set_name("inferred.proto");

@@ -120,6 +120,21 @@ void ChooseMaps(Shape& shape) {
   ForEachChild(shape, ChooseMaps);
 }
 
+void MakeListsOfLoneValues(Shape& shape) {
+  constexpr Traits kStaying = kNull | kArray | kSpelled | kLone;
+  if (shape.elements != nullptr && shape.elements->traits != 0 && shape.Has(~kStaying)) {
+    Shape lone{.traits = shape.traits & ~kStaying,
+               .object_count = std::exchange(shape.object_count, 0),
+               .first_place = shape.first_place,
+               .keys = std::exchange(shape.keys, {}),
+               .map_values = std::move(shape.map_values)};
+    shape.elements->Merge(std::move(lone));
+    shape.traits = (shape.traits & kStaying) | kLone;
+    shape.data_like_keys = 0;
+  }
+  ForEachChild(shape, MakeListsOfLoneValues);
+}
+
 void LimitColumns(Shape& record) {
   for (size_t keys = kMaxKeys; MakeMapsWiderThan(keys, record) > kMaxShapes && keys > 0;) keys /= 2;
 }

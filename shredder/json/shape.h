@@ -32,6 +32,7 @@ enum Trait : Traits {
   kEmptyObject = 1 << 13,
   kArray = 1 << 14,
   kSpelled = 1 << 15,  // An empty array, or a value that is kept as text.
+  kLone = 1 << 16,     // A value that has been moved to the elements, as a list of one.
 };
 
 Traits TraitsOfLongInteger(std::string_view text);
@@ -70,6 +71,9 @@ struct Shape {
 
 // Makes maps of the objects whose keys, now that all are known, look like data.
 void ChooseMaps(Shape& shape);
+
+// Where there are both lists and other values, takes each of those for a list of one.
+void MakeListsOfLoneValues(Shape& shape);
 
 // Makes maps of the widest objects, if a file could not hold a column for every key.
 void LimitColumns(Shape& record);

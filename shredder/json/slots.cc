@@ -60,6 +60,7 @@ void Slots::AddField(const FieldDescriptor& field, Slot& slot) {
     AddValue(value, TagOf(value), *slot.map_values);
   } else if (field.is_repeated()) {
     slot.array = Tag(field.number(), WireType::kDelimited);
+    slot.takes_lone_values = inferred::TakesLoneValues(field);
     slot.is_packed = field.is_packed();
     slot.elements = &others_.emplace_back();
     AddValue(field, slot.is_packed ? slot.array.Silent() : TagOf(field), *slot.elements);

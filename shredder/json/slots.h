@@ -30,6 +30,7 @@ struct Slot {
   Tag array;
   Tag variant;  // If it has this, all values but null go into `arms`.
   bool is_packed = false;
+  bool takes_lone_values = false;  // As lists of one.
   ObjectSlots* members = nullptr;  // Or else the object is a map.
   Slot* map_values = nullptr;
   Slot* elements = nullptr;

@@ -69,7 +69,10 @@ class JsonSurvey::Impl final : public json::RecordWalker {
   [[gnu::always_inline]] void Value(Shape& shape, int depth) {
     const char* token = tokens_.Take();
     if (*token == '"') {
-      if (!shape.Has(json::kString)) NoteString(shape, token);
+      // Among other strings, only a time is news.
+      if (!shape.Has(json::kString) ||
+          (token[5] == '-' && token[8] == '-' && !shape.Has(json::kTime)))
+        NoteString(shape, token);
     } else if (*token <= '9') {
       Note(shape, json::TraitsOf(Tokens::NumberAt(token)));
     } else if (*token == '{' && depth < json::kMaxShapeDepth) {
