@@ -291,7 +291,8 @@ class Distinct final : public ItemAccumulator {
 
   void Clear() {
     // What does not fit a word is numbered first.
-    if (type_.is_text() || type_.is_time() || type_.range > Range::kUnsigned) {
+    if (type_.storage() == Storage::kText || type_.is_time() ||
+        (type_.kind == Kind::kInteger && type_.range > Range::kUnsigned)) {
       table_.emplace(std::vector{type_.storage()}, true);
     }
     recent_.clear();

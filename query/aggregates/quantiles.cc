@@ -114,7 +114,7 @@ class ExactQuantile final : public Collector {
   void Append(ValueStore& out, int threads) override {
     std::vector<Stretch> rows;
     for (const Piece& piece : pieces_) rows.push_back(RowsOf(piece));
-    if (quantile_.argument.is_text()) {
+    if (quantile_.argument.storage() == Storage::kText) {
       Pick(rows, out, threads, [](const Vector& values, size_t i) { return values.texts[i]; });
     } else if (std::ranges::any_of(rows, [](const Stretch& some) { return some.values.wides; })) {
       Pick(rows, out, threads, [](const Vector& values, size_t i) { return values.integer(i); });
@@ -216,11 +216,13 @@ AggregateFunction BindQuantile(Arguments& args) {
   const double fraction = args.size() > 1 ? args.ExpectConstant(1, kDouble).real(0) : 0.5;
   if (!(fraction >= 0 && fraction <= 1)) Fail("a quantile must be from 0 to 1");
   const bool approximate = name == "approx_quantile";
-  const bool text = (args.type(0).is_text() || args.type(0).kind == Kind::kMixed) && !approximate &&
-                    !name.ends_with("_cont");
-  if (!text && !args.type(0).is_time()) args.ExpectNumber(0);
+  // These have an order, but no values between two others.
+  const bool discrete =
+      (args.type(0).is_text() || args.type(0).kind == Kind::kMixed || args.type(0) == kBool) &&
+      !approximate && !name.ends_with("_cont");
+  if (!discrete && !args.type(0).is_time()) args.ExpectNumber(0);
   Quantile quantile{args.type(0), args.type(0), fraction,
-                    !text && (name == "median" || name.ends_with("_cont"))};
+                    !discrete && (name == "median" || name.ends_with("_cont"))};
   if (quantile.interpolates && quantile.argument.kind != Kind::kDuration) {
     quantile.result = quantile.argument.is_instant() ? kTimestamp : kDouble;
   }

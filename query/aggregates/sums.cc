@@ -405,7 +405,9 @@ class Spread final : public StateArray<SpreadState> {
  private:
   void Append(std::span<const SpreadState> states, ValueStore& out) const override {
     for (const SpreadState& state : states) {
-      const double variance = state.squares / (state.count - lost_freedom_);
+      // After an infinite value, which of NaN and infinity the squares hold depends on the order.
+      const double variance =
+          (std::isfinite(state.mean) ? state.squares : NAN) / (state.count - lost_freedom_);
       state.count <= lost_freedom_ ? out.AppendNull()
                                    : out.AppendReal(root_ ? std::sqrt(variance) : variance);
     }

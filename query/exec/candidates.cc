@@ -63,7 +63,7 @@ bool Candidates::RulesOut(const Summary& summary) const {
   const ValueStore& last = cutoff_->first_key;
   if (!workspace_.settings.optimizations.skip_by_statistics || last.is_null(0)) return false;
   if (summary.may_be_null && order.nulls_first) return false;
-  if (field->type.is_text()) {
+  if (field->type.storage() == Storage::kText) {
     const std::string_view text = last.text(0);
     return order.descending ? summary.high_text && *summary.high_text < text
                             : summary.low_text > text;

@@ -151,7 +151,8 @@ Summary Evaluator::SummarizeMonotonic(const Expr& call, std::span<const Summary>
       ends.push_back(Repeat(arg.constant.view(), 2, arena_));
       continue;
     }
-    if (++varying > 1 || arg.type.is_text() || args[i].low == kMinWide || args[i].high == kMaxWide)
+    if (++varying > 1 || arg.type.storage() == Storage::kText || args[i].low == kMinWide ||
+        args[i].high == kMaxWide)
       return {};
     ValueStore& bounds = arena_.NewStore(arg.type.storage());
     bounds.AppendOrdinal(args[i].low);

@@ -90,14 +90,14 @@ class MergeJoinCursor final : public Cursor {
   std::span<const Stretch> Overlapping(const ValueStore& ends) const {
     if (ends.size() == 0) return {};
     return Overlapping(
-        key_.type.is_text()
+        key_.type.storage() == Storage::kText
             ? Summary{.low_text = std::string(ends.text(0)), .high_text = std::string(ends.text(1))}
             : Summary{.low = ends.ordinal(0), .high = ends.ordinal(1)});
   }
 
   std::span<const Stretch> Overlapping(const Summary& keys) const {
     if (!keys.may_have_value) return {};
-    const bool is_text = key_.type.is_text();
+    const bool is_text = key_.type.storage() == Storage::kText;
     const auto begin =
         std::partition_point(stretches_.begin(), stretches_.end(), [&](const Stretch& stretch) {
           return is_text ? stretch.ends.text(1) < keys.low_text

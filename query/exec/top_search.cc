@@ -137,8 +137,8 @@ class TopSearch {
   // If the bounds are tight, the `wanted_` pages with the best ones hold all winners.
   void MarkPromising() {
     const auto [field, order] = layout_.keys[0];
-    const auto promises_more = [is_text = field->type.is_text(), descending = order.descending](
-                                   const Page* a, const Page* b) {
+    const auto promises_more = [is_text = field->type.storage() == Storage::kText,
+                                descending = order.descending](const Page* a, const Page* b) {
       const Summary& x = a->first_key;
       const Summary& y = b->first_key;
       if (x.may_have_value != y.may_have_value) return x.may_have_value;

@@ -21,8 +21,13 @@ Member Describe(Field& field, ExprBuilder* builder) {
     MarkRead(*presence);
     member.presence = presence;
   }
+  std::vector<Field*> children = Members(field);
+  // What is selected from the object in a variant looks as it would in a plain object.
+  if (children.size() == 1 && IsCompoundArm(*children[0]) && children[0]->is_group() &&
+      !children[0]->repeated)
+    children = Members(*children[0]);
   DistinctNames names;
-  for (Field* child : Members(field)) {
+  for (Field* child : children) {
     Member& described = member.members.emplace_back(Describe(*child, builder));
     // The JSON mapping puts the name of an extension in brackets.
     if (child->name.starts_with('(') && child->column != nullptr) {

@@ -215,7 +215,16 @@ const Expr* Binder::BindInterval(const Node& node) {
         "from one, or given to TIME_BUCKET");
   }
   const Expr* length = builder_.Integer(LengthOf(node).nanoseconds, kDuration);
-  return node.text.empty() ? length : builder_.Call("*", {length, BindOperands(node)[0]});
+  if (node.text.empty()) return length;
+  const Expr* amount = BindOperands(node)[0];
+  const Int128 unit = LengthOf(node).nanoseconds;
+  const bool has_fraction =
+      amount->type.is_real() || (amount->op == Expr::Op::kConstant && amount->type == kString &&
+                                 !ParseInteger(amount->constant.text(0)));
+  // DuckDB drops the fraction of any other unit.
+  if (has_fraction && unit != kSecond && unit != kMillisecond)
+    Fail("this unit takes a whole number; write INTERVAL '1.5 hours' or 1.5 * INTERVAL 1 HOUR");
+  return builder_.Call("*", {length, amount});
 }
 
 // The calls that take an interval of months.

@@ -173,6 +173,12 @@ bool IsInferredObject(const Field& field) {
   return type != nullptr && !type->options().map_entry() && !inferred::IsVariant(*type);
 }
 
+bool IsCompoundArm(const Field& field) {
+  const FieldDescriptor* stored = StoredField(field);
+  return stored != nullptr && inferred::IsVariant(*stored->containing_type()) &&
+         (stored->number() == inferred::kObjectArm || stored->number() == inferred::kArrayArm);
+}
+
 bool IsInferredValue(const Field& field) {
   const FieldDescriptor* stored = StoredField(field);
   return stored != nullptr && inferred::IsInferred(*stored->containing_type());

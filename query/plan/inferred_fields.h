@@ -13,6 +13,8 @@ namespace pinstripe::query {
 bool IsVariant(const Field& field);
 bool IsInferredMap(const Field& field);
 bool IsInferredObject(const Field& field);
+// Whether it is the arm of a variant that holds its objects or its list, which paths pass over.
+bool IsCompoundArm(const Field& field);
 // Whether its values come unchanged from a column of an inferred schema.
 bool IsInferredValue(const Field& field);
 // Whether ReadValue gives other values than those that it stores.

@@ -28,7 +28,7 @@ constexpr Infix kInfixes[] = {
     {"-", kAdd, "-"},       {"*", kMultiply, "*"},
     {"/", kMultiply, "/"},  {"//", kMultiply, "//"},
     {"%", kMultiply, "%"},  {"^", kPower, "pow"},
-    {"**", kPower, "pow"},  {"~", kOther, "regexp_full_match"},
+    {"**", kPower, "pow"},  {"~", kOther, "regexp_matches"},
 };
 
 bool StartsMatch(const Token& token) {
@@ -402,7 +402,11 @@ std::string ExpressionParser::TypeName() {
   std::string name = absl::AsciiStrToLower(tokens_.Take().text);
   if (name == "double") tokens_.Accept("PRECISION");
   if (name == "timestamp") tokens_.Accept("WITH TIME ZONE");
-  if (tokens_.Accept("(")) {
+  if (const Place place = tokens_.Peek().place; tokens_.Accept("(")) {
+    // The length of a string type means nothing in DuckDB either, but a precision would round.
+    if (name.starts_with("timestamp") || name.starts_with("float") || name == "interval")
+      FailAt(place, absl::AsciiStrToUpper(name),
+             " takes no precision; round with DATE_TRUNC or ROUND");
     List();
     tokens_.Expect(")");
   }
