@@ -4,6 +4,7 @@
 #include "query/exec/evaluator.h"
 #include "query/output/field_names.h"
 #include "query/plan/inferred_fields.h"
+#include "query/values/mixed.h"
 
 namespace pinstripe::query {
 namespace {
@@ -58,6 +59,14 @@ ResultBatch::ResultBatch(Batch& batch, const Layout& layout)
       values_(layout.record.field->relation->fields().size()),
       shown_(values_.size()),
       offsets_(values_.size()) {}
+
+const Vector& ResultBatch::PlainValues(const Field& field) {
+  if (field.type.kind != Kind::kMixed) return values(field);
+  // A computed value has no expression to show it, so that place is free.
+  std::optional<Vector>& plain = shown_[field.id];
+  if (!plain) plain = query::PlainValues(field.type, values(field), batch_.arena());
+  return *plain;
+}
 
 const Vector& ResultBatch::Evaluate(const Member& member) {
   return shown_[member.field->id].emplace(

@@ -73,7 +73,8 @@ class ResultBatch {
     if (!member.has_members()) return values(member).is_null(row);
     return member.presence != nullptr && values(*member.presence).is_null(row);
   }
-  Arena& arena() { return batch_.arena(); }
+  // Those of `field`, in its PlainType.
+  const Vector& PlainValues(const Field& field);
 
  private:
   const Vector& Evaluate(const Member& member);
