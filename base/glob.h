@@ -28,8 +28,4 @@ absl::StatusOr<std::vector<std::string>> FilesBelow(const FileSystem& file_syste
                                                     const std::string& folder,
                                                     const std::string& name_glob);
 
-inline absl::StatusOr<std::vector<std::string>> ExpandGlob(const std::string& glob) {
-  return FilesMatching(*FileSystem::Local(), glob);
-}
-
 }  // namespace pinstripe

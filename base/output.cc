@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -12,8 +13,11 @@
 
 #include "base/file_descriptor.h"
 #include "base/partial_file.h"
+#include "base/process_mark.h"
 #include "base/status.h"
 #include "base/terminal_output.h"
+#include "base/threads.h"
+#include "pinstripe/paths.h"
 
 namespace pinstripe {
 namespace {
@@ -57,21 +61,40 @@ void ReplacePartialName(const char* from, const char* to) {
   }
 }
 
+// Gives `file` the owner and permissions of `model`, as far as `audience` allows. Where the group
+// cannot be kept, the new group gets no more than everyone has.
+void CopyAccess(const struct stat& model, const Audience& audience, const FileDescriptor& file) {
+  const bool keeps_group = fchown(file.get(), model.st_uid, model.st_gid) == 0 ||
+                           fchown(file.get(), -1, model.st_gid) == 0;
+  const mode_t mode = audience.Limit(model.st_mode & 0777, model.st_gid);
+  fchmod(file.get(), keeps_group ? mode : mode & (0707 | mode << 3));
+}
+
 // Writes a partial file beside the target, then renames it.
 class AtomicOutput final : public StreamOutput {
  public:
   AtomicOutput(PartialFile partial, std::string name, std::filesystem::path target, Sync sync)
       : StreamOutput(std::move(partial.file), std::move(name), sync),
-        partial_(std::move(partial.path)),
+        partial_(std::exchange(partial.path, "")),
         target_(std::move(target)) {
+    // A signal to a forked child must not remove its parent's files.
+    [[maybe_unused]] static const int kOnce = pthread_atfork(nullptr, nullptr, [] {
+      for (std::atomic<const char*>& inherited : partial_names) inherited = nullptr;
+    });
     ReplacePartialName(nullptr, partial_.c_str());
   }
   ~AtomicOutput() override {
+    if (process_.is_inherited()) {
+      // Its destructor would wait for a thread that only the parent has.
+      std::construct_at(&syncing_);
+      return;
+    }
     ReplacePartialName(partial_.c_str(), nullptr);
     if (!is_committed_ && !is_kept_) unlink(partial_.c_str());
   }
 
   absl::Status Write(std::string_view bytes) override {
+    PIN_RETURN_IF_ERROR(process_.Check(name_));
     PIN_RETURN_IF_ERROR(StreamOutput::Write(bytes));
     unsynced_bytes_ += bytes.size();
     // Syncing in the background as the file grows keeps the last sync short.
@@ -81,18 +104,46 @@ class AtomicOutput final : public StreamOutput {
     if (sync_ == Sync::kNo || unsynced_bytes_ < kLeastSyncBytes || busy) return absl::OkStatus();
     if (syncing_.valid()) PIN_RETURN_IF_ERROR(syncing_.get());
     unsynced_bytes_ = 0;
-    syncing_ = std::async(std::launch::async, [this] { return SyncFile(); });
+    syncing_ = RunInBackground([this] { return SyncFile(); });
     return absl::OkStatus();
   }
 
   std::string Keep() override {
-    if (is_committed_) return "";
+    if (is_committed_ || process_.is_inherited()) return "";
     ReplacePartialName(partial_.c_str(), nullptr);
     is_kept_ = true;
     return partial_;
   }
 
+  absl::Status AddSources(const std::vector<std::string>& paths) override {
+    PIN_RETURN_IF_ERROR(process_.Check(name_));
+    PIN_RETURN_IF_ERROR(CheckIsNoInput(name_, paths));
+    Audience audience;
+    audience.NarrowTo(paths);
+    if (audience.is_everyone()) return absl::OkStatus();
+    struct stat own {};
+    if (fstat(file_.get(), &own) != 0) return SystemError(name_, "examine");
+    CopyAccess(own, audience, file_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Truncate(uint64_t size_bytes) {
+    const auto size = static_cast<off_t>(size_bytes);
+    if (ftruncate(file_.get(), size) != 0 || lseek(file_.get(), size, SEEK_SET) < 0)
+      return SystemError(name_, "write");
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<Output>> OpenTwin() const {
+    struct stat own {};
+    if (fstat(file_.get(), &own) != 0) return SystemError(name_, "examine");
+    PIN_ASSIGN_OR_RETURN(PartialFile partial, PartialFile::CreateAnother(target_, 0600, name_));
+    CopyAccess(own, {}, partial.file);
+    return std::make_unique<AtomicOutput>(std::move(partial), name_, target_, sync_);
+  }
+
   absl::Status Persist() override {
+    PIN_RETURN_IF_ERROR(process_.Check(name_));
     PIN_RETURN_IF_ERROR(FinishSyncing());
     return std::exchange(is_name_synced_, true) ? absl::OkStatus() : SyncFolder();
   }
@@ -102,6 +153,7 @@ class AtomicOutput final : public StreamOutput {
   }
 
   absl::Status CommitThen(absl::FunctionRef<absl::Status()> next) {
+    PIN_RETURN_IF_ERROR(process_.Check(name_));
     if (sync_ == Sync::kYes) PIN_RETURN_IF_ERROR(FinishSyncing());
     // A network file system may report a failed write only when a descriptor is closed.
     if (close(dup(file_.get())) != 0) return SystemError(name_, "write");
@@ -112,8 +164,10 @@ class AtomicOutput final : public StreamOutput {
       return next();
     }
     return RenameOnTrial([&] {
-      PIN_RETURN_IF_ERROR(SyncFolder());
-      return next();
+      return CatchingOutOfMemory([&] {
+        PIN_RETURN_IF_ERROR(SyncFolder());
+        return next();
+      });
     });
   }
 
@@ -167,6 +221,7 @@ class AtomicOutput final : public StreamOutput {
     return SystemError(name_, "sync its folder");
   }
 
+  ProcessMark process_;
   std::string partial_;
   std::filesystem::path target_;
   size_t unsynced_bytes_ = 0;
@@ -175,15 +230,6 @@ class AtomicOutput final : public StreamOutput {
   bool is_committed_ = false;
   std::future<absl::Status> syncing_;
 };
-
-// Gives a replacement the owner and permissions of the earlier file. Where the group cannot be
-// kept, the new group gets no more than everyone has.
-void CopyAccess(const struct stat& earlier, const FileDescriptor& file) {
-  const bool keeps_group = fchown(file.get(), earlier.st_uid, earlier.st_gid) == 0 ||
-                           fchown(file.get(), -1, earlier.st_gid) == 0;
-  const mode_t mode = earlier.st_mode & 0777;
-  fchmod(file.get(), keeps_group ? mode : mode & (0707 | mode << 3));
-}
 
 }  // namespace
 
@@ -198,6 +244,14 @@ bool IsWrittenInPlace(const std::string& path) {
 
 void Redirect(Output& output, const std::string& path) {
   dynamic_cast<AtomicOutput&>(output).Redirect(path);
+}
+
+absl::Status Truncate(Output& output, uint64_t size_bytes) {
+  return dynamic_cast<AtomicOutput&>(output).Truncate(size_bytes);
+}
+
+absl::StatusOr<std::unique_ptr<Output>> OpenTwin(Output& output) {
+  return dynamic_cast<AtomicOutput&>(output).OpenTwin();
 }
 
 absl::StatusOr<std::unique_ptr<Output>> CreatePrivateOutput(const std::string& path) {
@@ -220,7 +274,8 @@ void Output::RemovePartialFiles() {
   }
 }
 
-absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, Sync sync) {
+absl::StatusOr<std::unique_ptr<Output>> OpenOutput(const std::string& path, Output::Sync sync,
+                                                   const Audience& audience) {
   if (IsWrittenInPlace(path)) {
     FileDescriptor file(path == "-" ? dup(STDOUT_FILENO)
                                     : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
@@ -242,9 +297,14 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, 
   if (!error) target = std::filesystem::weakly_canonical(target, error);
   if (error) return absl::FailedPreconditionError(path + ": cannot create: " + error.message());
 
-  PIN_ASSIGN_OR_RETURN(PartialFile partial,
-                       PartialFile::Create(target, exists ? 0600 : 0666, path));
-  if (exists) CopyAccess(existing, partial.file);
+  PIN_ASSIGN_OR_RETURN(
+      PartialFile partial,
+      PartialFile::Create(target, exists || !audience.is_everyone() ? 0600 : 0666, path));
+  if (exists) {
+    CopyAccess(existing, audience, partial.file);
+  } else {
+    audience.OpenUp(partial.file);
+  }
   return std::make_unique<AtomicOutput>(std::move(partial), path, std::move(target), sync);
 }
 

@@ -59,8 +59,8 @@ std::filesystem::path FollowLinks(std::filesystem::path path) {
   return path;
 }
 
-absl::StatusOr<PartialFile> PartialFile::Create(const std::filesystem::path& target, mode_t mode,
-                                                const std::string& name) {
+absl::StatusOr<PartialFile> PartialFile::CreateAnother(const std::filesystem::path& target,
+                                                       mode_t mode, const std::string& name) {
   for (int number = 1;; ++number) {
     std::string path = PartialPath(target, number);
     FileDescriptor made(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
@@ -73,14 +73,20 @@ absl::StatusOr<PartialFile> PartialFile::Create(const std::filesystem::path& tar
     FileDescriptor file = AboveStandardStreams(std::move(made));
     // Where the file system has no locks, rivals go unnoticed, and the last to finish wins.
     flock(file.get(), LOCK_EX);
-    // Each writer looks only once it holds its own lock, so of two that race, one at most goes on.
-    const auto is_rival = [&](const Found& one) { return one.has_live_writer && one.path != path; };
-    if (std::ranges::none_of(FindAll(target), is_rival))
-      return PartialFile{std::move(file), std::move(path)};
-    unlink(path.c_str());
-    return absl::AbortedError(
-        name + ": another writer is at work on it; wait for that, or choose another name");
+    return PartialFile{std::move(file), std::move(path)};
   }
+}
+
+absl::StatusOr<PartialFile> PartialFile::Create(const std::filesystem::path& target, mode_t mode,
+                                                const std::string& name) {
+  PIN_ASSIGN_OR_RETURN(PartialFile own, CreateAnother(target, mode, name));
+  // Each writer looks only once it holds its own lock, so of two that race, one at most goes on.
+  const auto is_rival = [&](const Found& one) {
+    return one.has_live_writer && one.path != own.path;
+  };
+  if (std::ranges::none_of(FindAll(target), is_rival)) return own;
+  return absl::AbortedError(
+      name + ": another writer is at work on it; wait for that, or choose another name");
 }
 
 std::vector<std::string> AbandonedPartialFiles(const std::filesystem::path& output) {

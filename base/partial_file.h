@@ -13,10 +13,22 @@
 
 namespace pinstripe {
 
+// It removes the file, unless its path has been taken from it.
 struct PartialFile {
+  PartialFile(FileDescriptor file, std::string path)
+      : file(std::move(file)), path(std::move(path)) {}
+  PartialFile(PartialFile&& other) noexcept
+      : file(std::move(other.file)), path(std::exchange(other.path, "")) {}
+  ~PartialFile() {
+    if (!path.empty()) unlink(path.c_str());
+  }
+
   // Fails if another writer is at work on `target`. Errors speak of `name`.
   static absl::StatusOr<PartialFile> Create(const std::filesystem::path& target, mode_t mode,
                                             const std::string& name);
+  // A further one, for the writer that is at work on `target`.
+  static absl::StatusOr<PartialFile> CreateAnother(const std::filesystem::path& target, mode_t mode,
+                                                   const std::string& name);
 
   FileDescriptor file;
   std::string path;

@@ -86,6 +86,18 @@ absl::Status FileWriter::Append(const EncodedRowGroup& row_group) {
   return Write(row_group.body.view());
 }
 
+void FileWriter::KeepOnly(size_t count) {
+  while (row_group_count() > count) {
+    for (const uint32_t records : footer_.row_groups().rbegin()->page_records())
+      record_count_ -= records;
+    footer_.mutable_row_groups()->RemoveLast();
+    footer_.mutable_directory_offsets()->RemoveLast();
+  }
+  size_bytes_ = count == 0 ? sizeof(Frame) + header_.size()
+                           : *footer_.directory_offsets().rbegin() +
+                                 footer_.row_groups().rbegin()->body_bytes();
+}
+
 void FileWriter::set_order(const RecordOrder& order) {
   footer_.clear_order();
   footer_.set_clustered(order.clustered);

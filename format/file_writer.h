@@ -43,6 +43,10 @@ class FileWriter {
 
   absl::Status Append(const EncodedRowGroup& row_group);
 
+  // Forgets all but the first `count` row groups. The caller has to cut the output to size_bytes().
+  void KeepOnly(size_t count);
+  size_t row_group_count() const { return footer_.row_groups_size(); }
+
   // Queries rely on it, so it has to be true of the whole file.
   void set_order(const RecordOrder& order);
 

@@ -105,13 +105,6 @@ bool OptionsNestTooDeep(const Proto& proto) {
   return is_deep;
 }
 
-// libprotobuf ends a line, and so a comment, only at LF.
-void MendLineEnds(std::string& text) {
-  const auto is_lone = [](const char& c) { return c == '\r' && (&c)[1] != '\n'; };
-  if (std::ranges::count_if(text, is_lone) > std::ranges::count(text, '\n'))
-    std::ranges::replace_if(text, is_lone, '\n');
-}
-
 absl::Status CheckSource(const std::string& text) {
   PIN_RETURN_IF_ERROR(ByteOrderMarkSize(text).status());
   // Descriptor sets have these bytes.
@@ -138,7 +131,7 @@ class CheckedSources final : public pb::compiler::DiskSourceTree {
     const void* bytes = nullptr;
     for (int size = 0; file->Next(&bytes, &size);)
       text.append(static_cast<const char*>(bytes), size);
-    MendLineEnds(text);
+    MendLineEnds(text, "//");
     errno = dynamic_cast<const pb::io::FileInputStream&>(*file).GetErrno();
     status_.Update(errno != 0 ? SystemError(std::string(name), "read")
                               : At(Std(name), CheckSource(text)));

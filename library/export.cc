@@ -106,9 +106,12 @@ class Exporter {
 
 absl::StatusOr<ExportSummary> ExportRecords(const std::vector<std::string>& paths,
                                             const ReadOptions& options, Framing framing,
-                                            Output& output) {
+                                            Output& output) try {
   PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(paths, options));
+  PIN_RETURN_IF_ERROR(output.AddSources(table->paths()));
   return ExportTable(table, options, framing, output);
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::StatusOr<ExportSummary> ExportTable(const std::shared_ptr<const Table>& table,
@@ -129,17 +132,16 @@ absl::StatusOr<ExportSummary> ExportTable(const std::shared_ptr<const Table>& ta
   } while (exporters.size() < std::min(threads, runs.size()));
 
   ExportSummary summary;
-  Turnstile turnstile;
+  const auto render = [&](int worker, size_t task) {
+    const uint64_t limit =
+        options.limit.has_value() ? *options.limit - summary.records : UINT64_MAX;
+    return exporters[worker].Render(runs[task], limit);
+  };
+  const auto write = [&](int worker, size_t /*task*/) {
+    return exporters[worker].Write(output, summary);
+  };
   PIN_RETURN_IF_ERROR(
-      ParallelFor(static_cast<int>(exporters.size()), runs.size(), [&](int worker, size_t task) {
-        Exporter& exporter = exporters[worker];
-        const uint64_t limit =
-            options.limit.has_value() ? *options.limit - summary.records : UINT64_MAX;
-        const absl::Status rendered =
-            CatchingOutOfMemory([&] { return exporter.Render(runs[task], limit); });
-        return turnstile.InTurn(
-            task, [&] { return rendered.ok() ? exporter.Write(output, summary) : rendered; });
-      }));
+      ParallelForInOrder(static_cast<int>(exporters.size()), runs.size(), render, write));
   if (HoldsOneRecord(framing) && summary.records == 0) return NotOneRecord("none");
   return summary;
 }

@@ -6,7 +6,6 @@
 #include "base/memory_limit.h"
 #include "base/status.h"
 #include "library/export.h"
-#include "pinstripe/paths.h"
 #include "table/record_adapter.h"
 #include "table/united_schema.h"
 
@@ -90,7 +89,8 @@ absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
   writing.resources.memory_limit_bytes = memory_bytes - memory_bytes / 4;
 
   PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(inputs, reading));
-  PIN_RETURN_IF_ERROR(CheckIsNoInput(output, table->paths()));
+  writing.keep_unfinished = false;
+  for (const std::string& path : table->paths()) writing.made_from.push_back(path);
   PIN_RETURN_IF_ERROR(RefuseToLoseFolderKeys(*table));
   if (schema.has_value()) {
     const NamedSchema stored = {table->schema(), inputs.size() == 1 ? inputs[0] : "the inputs"};

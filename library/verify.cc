@@ -1,14 +1,17 @@
 #include "pinstripe/verify.h"
 
 #include "base/input_in_memory.h"
+#include "base/output.h"
 #include "base/status.h"
 #include "base/threads.h"
 #include "format/file_map.h"
 #include "format/file_writer.h"
 #include "format/row_group_check.h"
 #include "library/order_check.h"
-#include "pinstripe/paths.h"
+#include "pinstripe/writer.h"
+#include "shredder/input/inference.h"
 #include "shredder/order/sort_keys.h"
+#include "shredder/output/replacement.h"
 
 namespace pinstripe {
 namespace {
@@ -45,16 +48,13 @@ class Examination {
     uint64_t thread_bytes = 1;
     for (const RowGroupInfo& info : file_->row_groups)
       thread_bytes = std::max(thread_bytes, 4 * info.record_bytes);
-    Turnstile turnstile;
-    PIN_RETURN_IF_ERROR(ParallelFor(ThreadCount(options_.resources, thread_bytes),
-                                    file_->row_groups.size(), [&](int /*worker*/, size_t index) {
-                                      Finding finding;
-                                      const absl::Status status = CatchingOutOfMemory(
-                                          [&] { return Examine(index, checks_order, finding); });
-                                      return turnstile.InTurn(index, [&] {
-                                        return status.ok() ? Enter(index, finding, saved) : status;
-                                      });
-                                    }));
+    std::vector<Finding> findings(ThreadCount(options_.resources, thread_bytes));
+    PIN_RETURN_IF_ERROR(ParallelForInOrder(
+        static_cast<int>(findings.size()), file_->row_groups.size(),
+        [&](int worker, size_t index) {
+          return Examine(index, checks_order, findings[worker] = {});
+        },
+        [&](int worker, size_t index) { return Enter(index, findings[worker], saved); }));
     report_.lacks_end = !map_.has_end;
     report_.stray_records += map_.stray_records;
     if (report_.stray_records > 0) {
@@ -174,23 +174,45 @@ class Examination {
   std::string last_key_;
 };
 
+// The copy is the JSON that the pipe gave, and its last line may be torn.
+absl::StatusOr<FileReport> RecoverCopyOfPipe(const std::string& path, const std::string& output,
+                                             const VerifyOptions& options) {
+  PIN_ASSIGN_OR_RETURN(WriteSummary summary,
+                       ShredFiles({path}, Framing::kJson, output, options.schema,
+                                  {.skip_bad = !IsWrittenInPlace(output),
+                                   .on_progress = options.on_progress,
+                                   .resources = options.resources,
+                                   .overwrite = options.overwrite}));
+  return FileReport{.faults = std::move(summary.first_faults),
+                    .intact_records = summary.records,
+                    .lacks_end = true};
+}
+
 }  // namespace
 
-absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options) {
+absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options) try {
   PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
   return examination.Run(nullptr);
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::StatusOr<FileReport> RecoverFile(const std::string& path, const std::string& output,
-                                       const VerifyOptions& options) {
+                                       const VerifyOptions& options) try {
+  if (IsCopyOfPipe(path)) return RecoverCopyOfPipe(path, output, options);
   PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
-  PIN_RETURN_IF_ERROR(CheckIsNoInput(output, {path, examination.name()}));
-  PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file, Output::Create(output, Output::Sync::kYes));
+  const OutputOptions where = {Content::kPinstripe, options.overwrite, {path, examination.name()}};
+  PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file,
+                       Output::Create(output, where, Output::Sync::kYes));
   PIN_ASSIGN_OR_RETURN(FileWriter saved, FileWriter::Create(std::move(file), examination.schema()));
   PIN_ASSIGN_OR_RETURN(FileReport report, examination.Run(&saved));
+  if (report.intact_records == 0 && !options.overwrite)
+    PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(output));
   PIN_RETURN_IF_ERROR(saved.WriteFooter());
   PIN_RETURN_IF_ERROR(saved.output().Commit());
   return report;
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

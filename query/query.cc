@@ -152,9 +152,11 @@ absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSu
 }
 
 absl::Status Query::WriteFile(const std::string& path, const WriteOptions& options) {
-  PIN_RETURN_IF_ERROR(CheckIsNoInput(path, files()));
+  WriteOptions writing = options;
+  writing.keep_unfinished = false;
+  for (const std::string& file : files()) writing.made_from.push_back(file);
   PIN_ASSIGN_OR_RETURN(const Schema schema, RecordSchema());
-  PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, schema, options));
+  PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, schema, writing));
   PIN_RETURN_IF_ERROR(impl_->ForEachRunOfRecords(
       schema,
       [&](std::span<const std::string_view> records) { Check(writer.WriteMany(records)); }));

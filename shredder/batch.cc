@@ -15,6 +15,33 @@ void Batch::Refuse(size_t record, Fault fault, bool skipped) {
   if (first_skipped.size() > kDescribedFaults) first_skipped.erase(std::prev(first_skipped.end()));
 }
 
+Batch Batch::CopyFrom(size_t first) const {
+  Batch copy;
+  const size_t begin = origins[first].begin;
+  const size_t first_record = origins[first].first_record;
+  if (is_textual()) {
+    copy.source.Append(source.view().substr(begin));
+  } else {
+    copy.text.Append(text.view().substr(begin));
+  }
+  for (Origin origin : std::span(origins).subspan(first)) {
+    origin.begin -= begin;
+    origin.end -= begin;
+    origin.first_record -= first_record;
+    copy.origins.push_back(std::move(origin));
+  }
+  for (const uint64_t slice : records.span().subspan(first_record)) {
+    if (slice == kRefused) {
+      copy.records.push_back(kRefused);
+      ++copy.skipped_count;
+    } else {
+      const std::string_view record = SliceOf(text.data(), slice);
+      copy.Add(record.data() - text.data() - begin, record.size());
+    }
+  }
+  return copy;
+}
+
 void Batch::Clear() {
   text.clear();
   records.clear();

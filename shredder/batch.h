@@ -73,6 +73,8 @@ struct Batch {
   // Leaves a record out. Unless it is `skipped`, it fails the write, and the batch ends with it.
   void Refuse(size_t record, Fault fault, bool skipped);
   void Clear();
+  // A batch of the runs from `origins[first]` on. No worker may have had this one.
+  Batch CopyFrom(size_t first) const;
 
   Buffer<char> text;
   Buffer<uint64_t> records;  // Slices of the text.

@@ -8,10 +8,13 @@
 #include "format/column_writer.h"
 #include "format/record_frames.h"
 #include "pinstripe/paths.h"
+#include "shredder/input/json_fit.h"
 #include "shredder/input/splitter.h"
 #include "shredder/input/text_format.h"
 #include "shredder/json/json.h"
 #include "shredder/order/sort_keys.h"
+#include "shredder/output/endings.h"
+#include "shredder/output/replacement.h"
 #include "shredder/progress.h"
 #include "shredder/row_group_builder.h"
 
@@ -43,6 +46,8 @@ struct MemoryUse {
 constexpr MemoryUse kForRecords = {3.5, 3};
 constexpr MemoryUse kForText = {5, 4};
 
+absl::Status Closed() { return absl::FailedPreconditionError("the writer is closed"); }
+
 absl::Status TooLarge() {
   return absl::InvalidArgumentError("it is above protobuf's limit of 2 GiB");
 }
@@ -61,7 +66,9 @@ absl::Status WriteJob::Check(const std::string& path, const WriteOptions& option
     return absl::InvalidArgumentError(
         "rolling and skipping bad records make files beside the output, so it needs a file's name");
   }
-  return absl::OkStatus();
+  PIN_RETURN_IF_ERROR(CheckSparesInputs(path, options, options.made_from));
+  PIN_RETURN_IF_ERROR(PackingFor(path, Content::kPinstripe).status());
+  return options.overwrite || Rolls(options) ? absl::OkStatus() : CheckReplacesOnlyPinstripe(path);
 }
 
 absl::StatusOr<std::unique_ptr<WriteJob>> WriteJob::Create(const std::string& path,
@@ -72,7 +79,6 @@ absl::StatusOr<std::unique_ptr<WriteJob>> WriteJob::Create(const std::string& pa
   PIN_ASSIGN_OR_RETURN(const RecordOrder order, OrderFor(schema.columns(), options));
   auto job = std::make_unique<WriteJob>(path, schema, order, options);
   PIN_RETURN_IF_ERROR(job->files_.Open());
-  if (options.roll_age_ms != 0) job->roller_ = std::thread(&WriteJob::RollWhileIdle, job.get());
   return job;
 }
 
@@ -93,7 +99,16 @@ WriteJob::WriteJob(const std::string& path, Schema schema, const RecordOrder& or
     constexpr uint64_t kLeastSorterBytes = 256 << 10;
     const uint64_t taken = limit / 16 + kForRecords.BytesFor(threads, options_);
     const uint64_t left = std::max({limit - std::min(limit, taken), limit / 16, kLeastSorterBytes});
-    sorter_.emplace(order, tables_, options_, threads, left);
+    sorter_options_ = options_;
+    sorter_options_.on_progress = [this](const Progress& progress) {
+      if (!is_quiet_ && options_.on_progress) options_.on_progress(progress);
+    };
+    // To interrupt the sorter is to lose its records.
+    sorter_options_.resources.check_interrupt = [this] {
+      const auto& check = options_.resources.check_interrupt;
+      return check && !is_quiet_ && !is_protecting_ ? check() : absl::OkStatus();
+    };
+    sorter_.emplace(order, tables_, sorter_options_, threads, left);
     sorting_.emplace(
         threads, options_.skip_bad, [this] { return sorter_->NewWorker(schema_.columns()); },
         [this](BatchResult& result) {
@@ -115,22 +130,41 @@ void WriteJob::StartShredding(int threads) {
       [this](BatchResult& result) { return Store(result); }, is_tight ? 0 : 2);
 }
 
-WriteJob::~WriteJob() {
-  if (!roller_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
-  due_changed_.notify_all();
-  roller_.join();
+WriteJob::~WriteJob() { StopTimer(); }
+
+absl::Status WriteJob::Call(absl::FunctionRef<absl::Status()> work) {
+  PIN_RETURN_IF_ERROR(process_.Check(path()));
+  const std::lock_guard lock(mutex_);
+  absl::Status status = status_.ok() ? Catching(work) : status_;
+  is_status_told_ = !status_.ok();
+  if (!has_tried_timer_ && status_.ok() && (roll_due_ || draft_due_)) StartTimer();
+  return status;
 }
 
-std::unique_lock<std::mutex> WriteJob::Lock() {
-  return options_.roll_age_ms != 0 ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+absl::Status WriteJob::Catching(absl::FunctionRef<absl::Status()> work) try {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return Fail(OutOfMemoryError());
+  }
+} catch (const std::bad_alloc&) {
+  // The records in memory cannot be saved, but those in the partial file can stay.
+  first_pipeline().Drain().IgnoreError();
+  shredding_->Drain().IgnoreError();
+  return status_ = CatchingOutOfMemory([&] { return files_.Abandon(OutOfMemoryError()); });
+}
+
+std::optional<bool> WriteJob::IsOpen() {
+  constexpr int kTries = 500;
+  for (int tries = 0; tries < kTries; ++tries) {
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return !is_status_told_;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return std::nullopt;
 }
 
 size_t WriteJob::BeginRecord(size_t size) {
-  if (batch_.origins.empty() || batch_.origins.back().input != nullptr) {
+  if (batch_.origins.size() == drafted_origins_ || batch_.origins.back().input != nullptr) {
     const size_t begin = batch_.text.size();
     batch_.origins.push_back({.first_record = batch_.records.size(), .begin = begin, .end = begin});
   }
@@ -142,60 +176,73 @@ size_t WriteJob::BeginRecord(size_t size) {
 absl::Status WriteJob::EndRecord(size_t offset, size_t size) {
   batch_.Add(offset, size);
   batch_.origins.back().end = offset + size;
+  if (!is_protecting_ && options_.keep_unfinished) ProtectRecords();
   NoteArrival();
   return batch_.IsFull(options_) ? Submit() : absl::OkStatus();
 }
 
 absl::Status WriteJob::AddChecked(size_t size, absl::FunctionRef<void(char*)> fill) {
-  const std::unique_lock lock = Lock();
-  PIN_RETURN_IF_ERROR(RollIfDue());
-  if (batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
-  const auto refused = [&](const absl::Status& cause) {
-    return At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1), cause);
-  };
-  if (size > kMaxRecordBytes) return refused(TooLarge());
-  const size_t offset = BeginRecord(size);
-  fill(batch_.text.data() + offset);
-  // Another thread will shred it later, but the caller has to hear of a bad record now.
-  absl::Status verdict = checker_.Add(batch_.text, offset, size);
-  if (absl::IsResourceExhausted(verdict)) {
-    checker_.DropColumns();
-    verdict = checker_.Add(batch_.text, offset, size);
-  }
-  // Emptying the page visits every column, so it waits for some records to share the cost.
-  constexpr uint32_t kRecordsPerPage = 256;
-  if (checker_.root().size >= kRecordsPerPage) Truncate(checker_.root(), 0);
-  batch_.text.resize(verdict.ok() ? offset + size : batch_.origins.back().end);
-  return verdict.ok() ? EndRecord(offset, size) : refused(verdict);
+  return Call([&] {
+    PIN_RETURN_IF_ERROR(RollIfDue());
+    if (batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
+    const auto refused = [&](const absl::Status& cause) {
+      return At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1), cause);
+    };
+    if (size > kMaxRecordBytes) return refused(TooLarge());
+    const size_t offset = BeginRecord(size);
+    fill(batch_.text.data() + offset);
+    // Another thread will shred it later, but the caller has to hear of a bad record now.
+    absl::Status verdict = checker_.Add(batch_.text, offset, size);
+    if (absl::IsResourceExhausted(verdict)) {
+      checker_.DropColumns();
+      verdict = checker_.Add(batch_.text, offset, size);
+    }
+    // Emptying the page visits every column, so it waits for some records to share the cost.
+    constexpr uint32_t kRecordsPerPage = 256;
+    if (checker_.root().size >= kRecordsPerPage) Truncate(checker_.root(), 0);
+    batch_.text.resize(verdict.ok() ? offset + size : batch_.origins.back().end);
+    return verdict.ok() ? EndRecord(offset, size) : refused(verdict);
+  });
 }
 
 absl::Status WriteJob::AddMany(std::span<const std::string_view> records) {
-  const std::unique_lock lock = Lock();
-  PIN_RETURN_IF_ERROR(RollIfDue());
-  if (batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
-  for (const std::string_view record : records) {
-    if (record.size() > kMaxRecordBytes) {
-      return Fail(
-          At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1), TooLarge()));
+  return Call([&] {
+    PIN_RETURN_IF_ERROR(RollIfDue());
+    if (batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
+    for (const std::string_view record : records) {
+      if (record.size() > kMaxRecordBytes) {
+        return Fail(At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1),
+                       TooLarge()));
+      }
+      const size_t offset = BeginRecord(record.size());
+      record.copy(batch_.text.data() + offset, record.size());
+      PIN_RETURN_IF_ERROR(EndRecord(offset, record.size()));
     }
-    const size_t offset = BeginRecord(record.size());
-    record.copy(batch_.text.data() + offset, record.size());
-    PIN_RETURN_IF_ERROR(EndRecord(offset, record.size()));
-  }
-  return absl::OkStatus();
+    return absl::OkStatus();
+  });
 }
 
 absl::Status WriteJob::AddFile(const std::string& path, std::optional<Framing> framing) {
-  const absl::Status spared = CheckSparesInputs(files_.path(), options_, {path});
-  if (IsStream(path)) files_.KeepPartialFiles();
-  return AddInput(spared.ok() ? SequentialInput::Open(path, options_.stop) : spared,
-                  framing.value_or(FramingOfName(path)));
+  return Call([&] {
+    absl::Status status = CheckSparesInputs(files_.path(), options_, {path});
+    if (status.ok() && files_.IsMorePublicThan(path)) {
+      // No other thread may be writing to the files meanwhile.
+      status = first_pipeline().Drain();
+      if (status.ok()) status = files_.AddSource(path);
+    }
+    if (IsStream(path)) ProtectRecords();
+    return Read(status.ok() ? SequentialInput::Open(path, options_.stop) : status,
+                framing.value_or(FramingOfName(path)));
+  });
 }
 
 absl::Status WriteJob::AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
                                 Framing framing) {
-  const std::unique_lock lock = Lock();
-  PIN_RETURN_IF_ERROR(status_);
+  return Call([&] { return Read(std::move(input), framing); });
+}
+
+absl::Status WriteJob::Read(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
+                            Framing framing) {
   const absl::Status status = input.ok() ? Split(*std::move(input), framing) : input.status();
   return status.ok() ? status : Fail(status);
 }
@@ -214,13 +261,16 @@ absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing fra
     PIN_RETURN_IF_ERROR(ReportProgress(options_, progress_));
     PIN_RETURN_IF_ERROR(first_pipeline().status());
     if (!new_bytes.empty()) NoteArrival();
-    return IsDue();
+    return IsPast(roll_due_) || IsPast(draft_due_);
   };
   // The sorter's batches do not become row groups, and it has other uses for the memory.
   const size_t text_bytes = (sorter_.has_value() ? 1 : kTextPerRowGroup) * options_.row_group_bytes;
+  JudgeFirstRun judge;
+  if (framing == Framing::kJson && options_.drop_unknown_keys && options_.check_fit)
+    judge = [this](const TextRun& run) { return CheckKeysFit(run, schema_); };
   const std::unique_ptr<Splitter> splitter =
       is_textual ? NewTextSplitter(std::move(input), framing, SyntaxFor(framing), schema_,
-                                   text_bytes, watch)
+                                   text_bytes, watch, judge)
                  : NewFrameSplitter(std::move(input), framing, schema_, options_, watch);
   for (auto reached = Splitter::Reached::kPause; reached != Splitter::Reached::kEnd;) {
     PIN_ASSIGN_OR_RETURN(reached, splitter->Fill(batch_));
@@ -229,7 +279,7 @@ absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing fra
     if (reached == Splitter::Reached::kFullBatch || batch_.IsFull(options_) ||
         batch_.source.size() >= text_bytes)
       PIN_RETURN_IF_ERROR(Submit());
-    if (reached != Splitter::Reached::kFullBatch) PIN_RETURN_IF_ERROR(RollIfDue());
+    if (reached != Splitter::Reached::kFullBatch) PIN_RETURN_IF_ERROR(DoWhatIsDue());
   }
   abandoned_bytes_ += splitter->abandoned_bytes();
   return absl::OkStatus();
@@ -246,12 +296,14 @@ const TextSyntax& WriteJob::SyntaxFor(Framing framing) {
 }
 
 absl::Status WriteJob::Submit() {
+  drafted_origins_ = 0;
   if (batch_.empty()) {
     batch_.Clear();
     return absl::OkStatus();
   }
   Truncate(checker_.root(), 0);
   checker_.DropColumnsIfMany();
+  PostponeDraft();
   submitted_records_ += batch_.records.size();
   const absl::Status status = first_pipeline().Submit(batch_);
   return status.ok() ? status : Fail(status);
@@ -266,8 +318,7 @@ absl::Status WriteJob::Account(const BatchReport& report) {
 absl::Status WriteJob::Store(BatchResult& result) {
   // The records before a bad one still count, since the partial file may be kept.
   absl::Status verdict = Account(result.report);
-  for (const EncodedRowGroup& row_group : result.row_groups)
-    PIN_RETURN_IF_ERROR(files_.Append(row_group));
+  PIN_RETURN_IF_ERROR(files_.Append(result.row_groups));
   AddCounts(result.summary, summary_);
   return verdict;
 }
@@ -276,12 +327,19 @@ absl::Status WriteJob::Drain() {
   submitted_records_ += batch_.records.size();
   if (!batch_.empty()) first_pipeline().SubmitLast(batch_).IgnoreError();
   batch_ = {};
+  drafted_origins_ = 0;
   return first_pipeline().Drain();
 }
 
 absl::Status WriteJob::DrainToFile() {
   absl::Status verdict = Drain();
   if (!sorter_.has_value() || (!verdict.ok() && !files_.keeps_partial_files())) return verdict;
+  if (sorter_status_.ok()) sorter_status_ = CatchingOutOfMemory([&] { return DrainSorter(); });
+  return verdict.ok() ? sorter_status_ : verdict;
+}
+
+absl::Status WriteJob::DrainSorter() {
+  PIN_RETURN_IF_ERROR(files_.SetDraftAside());
   const auto submit = [&](bool is_last) {
     batch_.origins.emplace_back();
     return is_last ? shredding_->SubmitLast(batch_) : shredding_->Submit(batch_);
@@ -297,7 +355,7 @@ absl::Status WriteJob::DrainToFile() {
   if (status.ok() && !batch_.empty()) status = submit(/*is_last=*/true);
   batch_.Clear();
   status.Update(shredding_->Drain());
-  return verdict.ok() ? status : verdict;
+  return status.ok() ? files_.DropSpare() : status;
 }
 
 absl::Status WriteJob::Fail(const absl::Status& failure) {
@@ -305,76 +363,92 @@ absl::Status WriteJob::Fail(const absl::Status& failure) {
   // A fault in an earlier record is the one to report, and often the cause of this one.
   status_ = files_.keeps_partial_files() ? DrainToFile() : Drain();
   status_.Update(failure);
+  // The delivering thread may still be at work if the sorter ran out of memory.
+  shredding_->Drain().IgnoreError();
   // In a series, a file that ends early replaces nothing and is as good as any other.
   if (files_.rolls()) files_.Finish(/*keep_empty=*/false).IgnoreError();
   return status_ = files_.Abandon(status_);
 }
 
 absl::Status WriteJob::Flush() {
-  const std::unique_lock lock = Lock();
-  PIN_RETURN_IF_ERROR(status_);
-  if (sorter_.has_value()) {
-    return absl::FailedPreconditionError(
-        "a writer that orders its records cannot flush them; order the file later, with merge");
-  }
-  absl::Status status = DrainToFile();
-  if (status.ok()) status = files_.Persist();
-  return status.ok() ? status : Fail(status);
+  return Call([&] {
+    if (sorter_.has_value()) {
+      return absl::FailedPreconditionError(
+          "a writer that orders its records cannot flush them; order the file later, with merge");
+    }
+    draft_due_.reset();
+    absl::Status status = DrainToFile();
+    if (status.ok()) status = files_.Persist();
+    return status.ok() ? status : Fail(status);
+  });
 }
 
-absl::StatusOr<WriteSummary> WriteJob::Close() {
-  const std::unique_lock lock = Lock();
-  PIN_RETURN_IF_ERROR(status_);
-  if (const absl::Status status = DrainToFile(); !status.ok()) return Fail(status);
-  if (summary_.records == 0 && ledger_.skipped_records() > 0) {
-    return Fail(absl::InvalidArgumentError("every record is bad; the first is " +
-                                           ledger_.first_faults()[0]));
-  }
-  if (options_.stop != nullptr && *options_.stop && files_.replaces()) {
-    if (summary_.records == 0) {
-      return Fail(absl::CancelledError("interrupted before any record came, so " + files_.path() +
-                                       " stays as it was"));
-    }
-    files_.SpareEarlierFile();
-  }
-  if (const absl::Status status = files_.Finish(/*keep_empty=*/true); !status.ok())
-    return Fail(status);
-  status_ = absl::FailedPreconditionError("the writer is closed");
-  WriteSummary summary = summary_;
-  files_.Describe(summary);
-  summary.skipped_records = ledger_.skipped_records();
-  summary.first_faults = ledger_.first_faults();
-  summary.abandoned_bytes = abandoned_bytes_;
+absl::StatusOr<WriteSummary> WriteJob::Close() { return Finish(/*is_early=*/false); }
+
+absl::StatusOr<WriteSummary> WriteJob::CloseEarly() { return Finish(/*is_early=*/true); }
+
+absl::StatusOr<WriteSummary> WriteJob::Finish(bool is_early) {
+  WriteSummary summary;
+  const absl::Status status = Call([&] {
+    is_quiet_ = is_early;
+    // Nothing may fail for want of memory once the file has its name.
+    absl::Status closed = Closed();
+    absl::Status finished = DrainToFile();
+    summary_.first_faults = ledger_.first_faults();
+    if (finished.ok()) finished = FinishFile(is_early);
+    if (!finished.ok()) return Fail(finished);
+    status_ = std::move(closed);
+    summary = std::move(summary_);
+    files_.TakeDescription(summary);
+    summary.skipped_records = ledger_.skipped_records();
+    summary.abandoned_bytes = abandoned_bytes_;
+    return absl::OkStatus();
+  });
+  if (!is_inherited()) StopTimer();
+  if (!status.ok()) return status;
   return summary;
 }
 
-void WriteJob::NoteArrival() {
-  if (options_.roll_age_ms == 0 || due_.has_value()) return;
-  // Far enough to mean never, and near enough not to overflow the clock.
-  constexpr uint64_t kCenturyMs = uint64_t{100} * 365 * 24 * 3600 * 1000;
-  due_ = Clock::now() + std::chrono::milliseconds(std::min(options_.roll_age_ms, kCenturyMs));
-  due_changed_.notify_all();
-}
-
-absl::Status WriteJob::RollIfDue() {
-  if (!status_.ok() || !IsDue()) return status_;
-  due_.reset();
-  absl::Status status = DrainToFile();
-  if (status.ok()) status = files_.Finish(/*keep_empty=*/false);
-  return status.ok() ? status : Fail(status);
-}
-
-void WriteJob::RollWhileIdle() {
-  std::unique_lock lock(mutex_);
-  while (!is_closing_ && status_.ok()) {
-    if (IsDue()) {
-      status_ = CatchingOutOfMemory([&] { return RollIfDue(); });
-    } else if (due_.has_value()) {
-      due_changed_.wait_until(lock, Clock::time_point(*due_));
-    } else {
-      due_changed_.wait(lock);
+absl::Status WriteJob::FinishFile(bool is_early) {
+  const bool is_stopped = !is_early && options_.stop != nullptr && *options_.stop;
+  if (summary_.records == 0) {
+    if (ledger_.skipped_records() > 0)
+      return absl::InvalidArgumentError("every record is bad; the first is " +
+                                        ledger_.first_faults()[0]);
+    if (is_stopped && files_.replaces()) {
+      return absl::CancelledError("interrupted before any record came, so " + path() +
+                                  " stays as it was");
     }
+    if (!is_early && !options_.overwrite && !files_.rolls())
+      PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(path()));
   }
+  if (is_early || is_stopped) files_.SpareEarlierFile();
+  PIN_RETURN_IF_ERROR(files_.Finish(/*keep_empty=*/!is_early));
+  // An empty file may still be open.
+  files_.Discard();
+  return absl::OkStatus();
+}
+
+absl::Status WriteJob::Abandon() {
+  absl::Status status = Call([&] {
+    is_quiet_ = true;
+    return Fail(absl::AbortedError("the writing was cut short"));
+  });
+  if (!is_inherited()) StopTimer();
+  return status;
+}
+
+absl::Status WriteJob::Discard() try {
+  PIN_RETURN_IF_ERROR(process_.Check(path()));
+  StopTimer();
+  const std::lock_guard lock(mutex_);
+  first_pipeline().Drain().IgnoreError();
+  files_.Discard();
+  status_ = Closed();
+  is_status_told_ = true;
+  return absl::OkStatus();
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

@@ -57,12 +57,12 @@ TEST_F(Command, BadRecordStopsShredAndLeavesTheOutputAlone) {
   ExpectFailure(shred + "in.pb missing.pb", "missing.pb: cannot open");
   EXPECT_THAT(Names(), ElementsAre("bad.pb", "cut.pb", "edge3.proto", "in.pb", "lying.pb"));
 
-  Write("t.pin", "earlier");
+  const std::string earlier = WriteEarlierFile();
   for (const char* flags : {"", "--row-group-records 1", "--row-group-records 2 --threads 1"}) {
     ExpectFailure(shred + "in.pb bad.pb " + flags,
                   "bad.pb: " + place + "field parts.name: the string is not valid UTF-8");
   }
-  EXPECT_EQ(ReadFile(Path("t.pin")), "earlier");
+  EXPECT_EQ(ReadFile(Path("t.pin")), earlier);
   EXPECT_EQ(Names().size(), 6);
 }
 

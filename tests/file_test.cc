@@ -101,17 +101,17 @@ TEST_F(File, ConditionPicksWholeRecords) {
 }
 
 TEST_F(File, AppearsOnlyWhenClosed) {
-  Write("t.pin", "old");
+  WriteRecords(path, schema, RandomRecords(2));
+  const std::string old = ReadFile(path);
   chmod(path.c_str(), 0600);
-  {
-    Writer abandoned = Must(Writer::Create(path, schema, {.row_group_records = 1}));
-    for (const std::string& record : RandomRecords(5)) ASSERT_OK(abandoned.WriteSerialized(record));
-    EXPECT_EQ(ReadFile(path), "old");
-  }
+  Writer discarded = Must(Writer::Create(path, schema, {.row_group_records = 1}));
+  for (const std::string& record : RandomRecords(5)) ASSERT_OK(discarded.WriteSerialized(record));
+  EXPECT_EQ(ReadFile(path), old);
+  ASSERT_OK(discarded.Discard());
   EXPECT_THAT(Names(), ElementsAre("t.pin"));
-  EXPECT_EQ(ReadFile(path), "old");
+  EXPECT_EQ(ReadFile(path), old);
 
-  WriteRecords(path, schema, {});
+  WriteRecords(path, schema, {}, {.overwrite = true});
   EXPECT_THAT(Must(ReadRecords(path)), ElementsAre());
   EXPECT_EQ(Output("ls; stat -c %a t.pin"), "t.pin\n600\n");
 }

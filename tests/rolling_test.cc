@@ -96,27 +96,27 @@ TEST_F(Rolling, AnInterruptFinishesTheFile) {
 }
 
 TEST_F(Rolling, AnInterruptBeforeAnyRecordReplacesNothing) {
-  Write("t.pin", "earlier");
+  const std::string earlier = WriteEarlierFile();
   ExpectFailure(OnPipe("") + "await 1 '*.partial'; kill $!; wait $!", "stays as it was", 143);
-  EXPECT_EQ(ReadFile(Path("t.pin")), "earlier");
+  EXPECT_EQ(ReadFile(Path("t.pin")), earlier);
   EXPECT_EQ(Output("compgen -G '*.partial' || true"), "");
 }
 
 TEST_F(Rolling, AnInterruptKeepsBothTheEarlierFileAndTheRecords) {
   const std::string bad = Delimited({"\x1a\x03\x1a\x01\xff"});
   Write("in", Delimited(records) + bad);
-  Write("t.pin", "earlier");
+  const std::string earlier = WriteEarlierFile();
   Write("t.pin.bad", "its bad records");
   ExpectFailure(OnPipe("--skip-bad") + "await 1 '*.partial'; cat in >&3; kill $!; wait $!",
                 "t.pin stays as it was, and t-2", 143);
   EXPECT_TRUE(Series() == std::vector<Records>{records});
-  EXPECT_EQ(Output("cat t.pin t.pin.bad t-*.pin.bad"), "earlierits bad records" + bad);
+  EXPECT_EQ(Output("cat t.pin t.pin.bad t-*.pin.bad"), earlier + "its bad records" + bad);
 
   ExpectFailure(R"(rm t-*; pinstripe shred pipe -o t.pin & exec 3>pipe; printf '{"a":1}\n{"a"' >&3
                    kill $!; wait $!)",
                 "t.pin stays as it was", 143);
   EXPECT_EQ(Output("cat t.pin; pinstripe cat t-*.pin; compgen -G '*.partial' || true"),
-            "earlier{\"a\":1}\n");
+            earlier + "{\"a\":1}\n");
 }
 
 TEST_F(Rolling, AFailureWithoutASchemaKeepsWhatThePipesGave) {

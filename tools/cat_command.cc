@@ -10,6 +10,7 @@ namespace {
 struct Flags {
   std::vector<std::string> files;
   std::string output = "-";
+  bool overwrite = false;
   std::optional<Framing> framing;
   ReadOptions options;
 };
@@ -38,15 +39,37 @@ absl::StatusOr<ExportSummary> Export(const std::vector<std::string>& files, cons
   return ExportRecords(files, flags.options, framing, watched);
 }
 
+Content ContentOf(Framing framing) {
+  if (framing == Framing::kJson) return Content::kJson;
+  return IsTextual(framing) ? Content::kTextFormat : Content::kBinaryRecords;
+}
+
+absl::StatusOr<Framing> ChooseFraming(const Flags& flags) {
+  const absl::StatusOr<std::optional<Content>> named = ContentOfName(flags.output);
+  if (!named.ok()) return named.status();
+  if (*named == Content::kPinstripe || *named == Content::kCsv) {
+    return absl::InvalidArgumentError(
+        flags.output + ": cat does not write that format; use pinstripe query \"SELECT ...\" -o " +
+        flags.output);
+  }
+  if (flags.framing.has_value()) return *flags.framing;
+  // So that shred reads the file back by its name.
+  return *named == Content::kTextFormat || *named == Content::kBinaryRecords
+             ? FramingOfName(flags.output)
+             : Framing::kJson;
+}
+
 absl::Status Cat(const Flags& flags) {
-  const absl::StatusOr<std::vector<std::string>> files = FindTableFiles(flags.files);
+  const absl::StatusOr<std::vector<std::string>> files = FileSystem::Local()->FindAll(flags.files);
   if (!files.ok()) return files.status();
   RefuseToOverwrite(*files, flags.output);
-  const Framing framing = flags.framing.value_or(Framing::kJson);
-  if (!IsTextual(framing)) RefuseTerminal(flags.output);
-  const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create(flags.output);
+  const absl::StatusOr<Framing> framing = ChooseFraming(flags);
+  if (!framing.ok()) return framing.status();
+  if (!IsTextual(*framing)) RefuseTerminal(flags.output);
+  const absl::StatusOr<std::unique_ptr<Output>> output =
+      Output::Create(flags.output, {ContentOf(*framing), flags.overwrite, *files});
   if (!output.ok()) return output.status();
-  const absl::StatusOr<ExportSummary> summary = Export(*files, flags, framing, **output);
+  const absl::StatusOr<ExportSummary> summary = Export(*files, flags, *framing, **output);
   if (!summary.ok()) return summary.status();
   if (summary->left_out_unknown_fields) {
     PrintMessage(
@@ -67,9 +90,11 @@ Action DefineCat(CLI::App& command) {
       .add_option("--where", flags->options.where, "A SQL condition; its records come back whole")
       ->type_name("EXPR");
   AddCount(command, "--limit", flags->options.limit, 0, INT64_MAX, "Stop after this many records");
-  AddFramingFlag(command, "--to", flags->framing, "The framing (default: json, a record a line)");
+  AddFramingFlag(command, "--to", flags->framing,
+                 "The framing (default: by the ending of -o, or else json)");
   command.add_option("-o,--output", flags->output, "Write here, not to standard output")
       ->type_name("OUT");
+  AddOverwriteFlag(command, flags->overwrite);
   AddResourceFlags(command, flags->options.resources);
   command.footer(
       "Example: pinstripe cat requests.pin --columns url,spans.name --where 'status = 500'");

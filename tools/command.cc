@@ -7,41 +7,21 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 #include <map>
 
 #include "pinstripe/paths.h"
 
 namespace pinstripe::tools {
-namespace {
-
-absl::StatusOr<std::vector<std::string>> Expand(const std::vector<std::string>& patterns,
-                                                bool folders_too) {
-  std::vector<std::string> paths;
-  for (const std::string& pattern : patterns) {
-    std::error_code missing;
-    const bool is_folder = std::filesystem::is_directory(pattern, missing);
-    if (is_folder && !folders_too) {
-      return absl::InvalidArgumentError(pattern + " is a folder; for the files in it, write '" +
-                                        (std::filesystem::path(pattern) / "*").string() + "'");
-    }
-    if (!is_folder && pattern.find_first_of("*?[") == std::string::npos) {
-      paths.push_back(pattern);
-      continue;
-    }
-    absl::StatusOr<std::vector<std::string>> matches = FileSystem::Local()->Find(pattern);
-    if (!matches.ok()) return matches;
-    paths.insert(paths.end(), matches->begin(), matches->end());
-  }
-  return paths;
-}
-
-}  // namespace
 
 void AddResourceFlags(CLI::App& command, Resources& resources) {
   AddCount(command, "--threads", resources.threads, 1, 4096, "Threads to use (default: all cores)");
   AddSize(command, "--memory-limit", resources.memory_limit_bytes,
           "Beyond this, such as 512MB, work goes to temporary files (default: half the memory)");
+}
+
+void AddOverwriteFlag(CLI::App& command, bool& overwrite) {
+  command.add_flag("--overwrite", overwrite,
+                   "Replace even a file of another kind, or records with none");
 }
 
 CLI::Option* AddPathsFlag(CLI::App& command, const char* flag, std::vector<std::string>& paths,
@@ -91,14 +71,6 @@ int64_t ParseCount(const char* flag, const std::string& text, int64_t least, int
         flag, absl::StrCat("give a whole number from ", least, " to ", most, ", not ", text));
   }
   return count;
-}
-
-absl::StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& patterns) {
-  return Expand(patterns, /*folders_too=*/false);
-}
-
-absl::StatusOr<std::vector<std::string>> FindTableFiles(const std::vector<std::string>& patterns) {
-  return Expand(patterns, /*folders_too=*/true);
 }
 
 size_t TerminalWidth(int descriptor) {

@@ -33,6 +33,8 @@ Action DefineRecover(CLI::App& command);
 // --threads and --memory-limit.
 void AddResourceFlags(CLI::App& command, Resources& resources);
 
+void AddOverwriteFlag(CLI::App& command, bool& overwrite);
+
 // Takes comma-separated paths.
 CLI::Option* AddPathsFlag(CLI::App& command, const char* flag, std::vector<std::string>& paths,
                           const char* purpose);
@@ -75,12 +77,6 @@ CLI::Option* AddChoice(CLI::App& command, const char* flag, Enum& value,
       .add_option_function<std::string>(flag, choose, purpose + " (default: " + names[0] + ")")
       ->type_name(all);
 }
-
-// Puts the matches of each glob in its place. A file with exactly that name wins.
-absl::StatusOr<std::vector<std::string>> ExpandGlobs(const std::vector<std::string>& patterns);
-
-// The same, and of each folder the .pin files in it.
-absl::StatusOr<std::vector<std::string>> FindTableFiles(const std::vector<std::string>& patterns);
 
 // In columns, or 80 if the terminal does not say.
 size_t TerminalWidth(int descriptor);

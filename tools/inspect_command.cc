@@ -6,7 +6,7 @@ namespace pinstripe::tools {
 namespace {
 
 absl::Status InspectEach(const std::vector<std::string>& patterns, const InspectOptions& options) {
-  const absl::StatusOr<std::vector<std::string>> paths = FindTableFiles(patterns);
+  const absl::StatusOr<std::vector<std::string>> paths = FileSystem::Local()->FindAll(patterns);
   if (!paths.ok()) return paths.status();
   const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create("-");
   absl::Status status = output.status();
@@ -19,20 +19,22 @@ absl::Status InspectEach(const std::vector<std::string>& patterns, const Inspect
 }
 
 absl::Status WritePage(const std::vector<std::string>& patterns, InspectOptions options,
-                       const std::string& page) {
-  const absl::StatusOr<std::vector<std::string>> paths = FindTableFiles(patterns);
+                       const std::string& page, bool overwrite) {
+  const absl::StatusOr<std::vector<std::string>> paths = FileSystem::Local()->FindAll(patterns);
   if (!paths.ok()) return paths.status();
   if (paths->size() != 1)
     throw CLI::ValidationError("--html", "a page shows one file; name one, or merge them first");
   RefuseToOverwrite(*paths, page);
+  OutputOptions where = {Content::kHtml, overwrite, *paths};
   if (!options.query.empty()) {
     QueryOptions query_options;
     query_options.tables["t"] = paths->front();
     const absl::StatusOr<Query> query = Query::Prepare(options.query, query_options);
     if (!query.ok()) return query.status();
     RefuseToOverwrite(query->files(), page);
+    for (const std::string& file : query->files()) where.made_from.push_back(file);
   }
-  const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create(page);
+  const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create(page, where);
   if (!output.ok()) return output.status();
   options.view = InspectOptions::View::kHtml;
   const absl::Status status = Inspect(paths->front(), options, **output);
@@ -66,14 +68,17 @@ Action DefineInspect(CLI::App& command) {
   command.add_option("--query", options->query, "Show on that page what this reads of the table t")
       ->type_name("SQL")
       ->needs(html);
+  const auto overwrite = std::make_shared<bool>();
+  AddOverwriteFlag(command, *overwrite);
   AddColumnsFlag(command, options->columns);
   command.add_flag("--json", options->json, "Print one JSON object")->excludes(html);
   command.footer(
       "Example: pinstripe inspect requests.pin --pages --columns time_us\n"
       "         pinstripe inspect requests.pin --html page.html --query 'SELECT url FROM t WHERE "
       "status = 500'");
-  return [files, options, page, html] {
-    return html->count() > 0 ? WritePage(*files, *options, *page) : InspectEach(*files, *options);
+  return [files, options, page, html, overwrite] {
+    return html->count() > 0 ? WritePage(*files, *options, *page, *overwrite)
+                             : InspectEach(*files, *options);
   };
 }
 

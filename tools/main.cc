@@ -80,7 +80,8 @@ int main(int argc, char** argv) {
   try {
     return Run(argc, argv);
   } catch (const std::bad_alloc&) {
-    tools::PrintMessage("out of memory; try --memory-limit or fewer --threads");
+    // PrintMessage would need memory.
+    std::fputs("pinstripe: out of memory; try a lower --memory-limit or fewer --threads\n", stderr);
     return kFailure;
   } catch (const std::exception& error) {
     tools::PrintMessage(error.what());

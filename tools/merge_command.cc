@@ -11,7 +11,7 @@ struct Flags {
 };
 
 absl::Status Merge(Flags& flags) {
-  const absl::StatusOr<std::vector<std::string>> files = FindTableFiles(flags.files);
+  const absl::StatusOr<std::vector<std::string>> files = FileSystem::Local()->FindAll(flags.files);
   if (!files.ok()) return files.status();
   WriteFlags& write = flags.write;
   RefuseToOverwrite(*files, write.output);

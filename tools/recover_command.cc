@@ -44,6 +44,7 @@ Action DefineRecover(CLI::App& command) {
   command.add_option("-o,--output", flags->output, "The file to write")
       ->required()
       ->type_name("OUT.pin");
+  AddOverwriteFlag(command, flags->options.overwrite);
   flags->AddSchema(command, "The schema, if the file has lost its own");
   command.add_option("--type", flags->type, "The records' message in that schema")
       ->type_name("FULL.NAME");

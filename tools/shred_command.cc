@@ -24,7 +24,7 @@ uint64_t Milliseconds(const std::string& text) {
 }
 
 absl::Status Shred(Flags& flags) {
-  const absl::StatusOr<std::vector<std::string>> inputs = ExpandGlobs(flags.inputs);
+  const absl::StatusOr<std::vector<std::string>> inputs = FindInputFiles(flags.inputs);
   if (!inputs.ok()) return inputs.status();
   const std::string& output = flags.write.output;
   WriteOptions& options = flags.write.options;
@@ -57,6 +57,8 @@ Action DefineShred(CLI::App& command) {
   command.add_flag("--skip-bad", options.skip_bad, "Save bad records in OUT.pin.bad, and go on");
   command.add_flag("--drop-unknown-keys", options.drop_unknown_keys,
                    "Pass over JSON keys that the schema lacks");
+  command.add_flag("--drop-folder-keys", options.drop_folder_keys,
+                   "Take inputs from different key=value folders, and lose those values");
   command.add_flag_callback(
       "--no-fit-check", [&options] { options.check_fit = false; },
       "Take input that seems to have another framing or type");

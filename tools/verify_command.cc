@@ -29,7 +29,7 @@ bool Verify(const std::string& path, VerifyOptions options, std::string& text) {
 }
 
 absl::Status VerifyEach(const std::vector<std::string>& patterns, const VerifyOptions& options) {
-  const absl::StatusOr<std::vector<std::string>> paths = FindTableFiles(patterns);
+  const absl::StatusOr<std::vector<std::string>> paths = FileSystem::Local()->FindAll(patterns);
   if (!paths.ok()) return paths.status();
   const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create("-");
   if (!output.ok()) return output.status();

@@ -30,6 +30,7 @@ void PrintSummary(const WriteSummary& summary, const std::string& output,
     if (summary.skipped_records > summary.first_faults.size()) report += "\n  ...";
     PrintMessage(report);
   }
+  for (const std::string& warning : summary.warnings) PrintMessage(warning);
   if (summary.unknown_field_bytes > summary.record_bytes / 2) {
     PrintMessage(absl::StrCat(100 * summary.unknown_field_bytes / summary.record_bytes,
                               "% of the bytes are unknown fields; they are kept, but check the "
@@ -52,6 +53,7 @@ void PrintSummary(const WriteSummary& summary, const std::string& output,
 
 void WriteFlags::AddOutputAndSchema(CLI::App& command) {
   command.add_option("-o,--output", output, "The file to write")->required()->type_name("OUT.pin");
+  AddOverwriteFlag(command, options.overwrite);
   AddSchema(command, "The schema");
   command.add_option("--type", type, "The records' message, if the schema leaves a doubt")
       ->type_name("FULL.NAME");

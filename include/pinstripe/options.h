@@ -22,7 +22,7 @@ enum class Compression {
 };
 
 struct Resources {
-  // 0 uses every core.
+  // 0 uses every core, within a container's CPU quota.
   int threads = 0;
   // Caps the row groups in flight, and sends sorts, groups and joins beyond it to temporary files.
   // 0 is half of what the machine or container has. docs/memory.md says more.
@@ -68,6 +68,17 @@ struct WriteOptions {
   // Called often during long work, one call at a time.
   std::function<void(const Progress&)> on_progress;
   Resources resources;
+
+  // Otherwise only a .pin file or an empty file is replaced, and never records by none.
+  bool overwrite = false;
+  // Set it to false if the records can be had again. A writer that fails or is not closed then
+  // leaves nothing, unless it rolls, has flushed or has read a pipe.
+  bool keep_unfinished = true;
+  // The files that the records come from, beside those that the writer reads itself. The output
+  // may not be one of them, and only those who may read all of them may read it.
+  std::vector<std::string> made_from;
+  // ShredFiles takes inputs that differ in their `key=value` folders, and loses those values.
+  bool drop_folder_keys = false;
 };
 
 struct ReadOptions {

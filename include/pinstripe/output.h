@@ -3,10 +3,31 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pinstripe {
+
+// What a file holds. kTable is a query's aligned text, and kBinaryRecords any binary framing.
+enum class Content { kPinstripe, kJson, kCsv, kTable, kHtml, kTextFormat, kBinaryRecords };
+
+// What the ending of a name asks for, if anything. Case and a final ".gz" or ".zst" do not count.
+// An ending that cannot be written, such as ".parquet" or ".xz", is InvalidArgument.
+absl::StatusOr<std::optional<Content>> ContentOfName(const std::string& path);
+
+struct OutputOptions {
+  // If it is given, a name whose ending says otherwise is InvalidArgument, and one that ends with
+  // ".gz" or ".zst" has the bytes compressed. If not, it is told from the bytes.
+  std::optional<Content> content;
+  // Otherwise only a file of the same content is replaced, and never records by none. Create, Write
+  // or Commit is then AlreadyExists.
+  bool overwrite = false;
+  // The files that the bytes come from. The output may not be one of them, and only those who may
+  // read all of them may read it.
+  std::vector<std::string> made_from;
+};
 
 // Somewhere for bytes to go. The library makes one call at a time, though from any thread.
 class Output {
@@ -17,7 +38,11 @@ class Output {
   // "-" is standard output. A regular file is written as a partial file, and appears under `path`
   // only when Commit succeeds; destroying the output before that leaves whatever was there
   // untouched. If another output is open on that path, in any process, the result is Aborted.
+  // In a forked child, calls on a file are FailedPrecondition, and destroying it touches nothing.
   static absl::StatusOr<std::unique_ptr<Output>> Create(const std::string& path,
+                                                        Sync sync = Sync::kNo);
+  static absl::StatusOr<std::unique_ptr<Output>> Create(const std::string& path,
+                                                        const OutputOptions& options,
                                                         Sync sync = Sync::kNo);
 
   // Removes the partial files of up to 16 outputs that are neither committed nor kept. It is for
@@ -32,6 +57,10 @@ class Output {
   virtual std::string Keep() { return ""; }
   // Waits until the partial file, as it is now, would survive a power cut.
   virtual absl::Status Persist() { return absl::OkStatus(); }
+  // Adds to OutputOptions::made_from. Call it before writing what comes from these files.
+  virtual absl::Status AddSources(const std::vector<std::string>& /*paths*/) {
+    return absl::OkStatus();
+  }
 };
 
 // Collects the bytes in memory.

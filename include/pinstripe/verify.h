@@ -38,6 +38,8 @@ struct VerifyOptions {
   std::shared_ptr<const FileSystem> file_system = FileSystem::Local();
   std::function<void(const Progress&)> on_progress;
   Resources resources;
+  // For RecoverFile, as in WriteOptions.
+  bool overwrite = false;
 };
 
 // Reads every byte. It checks every checksum, and that levels, counts, statistics, indexes and the
@@ -47,7 +49,8 @@ struct VerifyOptions {
 absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options = {});
 
 // Does the same, and writes the intact records to a new file, in their order. `path` may be a
-// writer's partial file, and stays as it is. An output that is the input is InvalidArgument.
+// writer's partial file or its copy of a pipe, and stays as it is. An output that is the input is
+// InvalidArgument.
 absl::StatusOr<FileReport> RecoverFile(const std::string& path, const std::string& output,
                                        const VerifyOptions& options = {});
 

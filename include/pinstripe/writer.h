@@ -36,15 +36,25 @@ struct WriteSummary {
 
   // What had been read of an incomplete record when WriteOptions::stop was set.
   uint64_t abandoned_bytes = 0;
+
+  // What the caller should tell the user.
+  std::vector<std::string> warnings;
 };
 
 class WriteJob;
 
 // Writes records to a new file. Use it from one thread; it starts more of its own.
 //
-// A file appears under its name only when it is complete: when Close succeeds, or when the writer
-// rolls. Until then, and if the writer is destroyed first, whatever was there stays untouched. A
-// second writer on the same path is Aborted.
+// A file appears under its name when the writer is closed or rolls. Until then, whatever was there
+// stays untouched. A second writer on the same path is Aborted, and a file there that is no .pin
+// file is AlreadyExists.
+//
+// Only Discard throws accepted records away. They reach the partial file within a few seconds, and
+// after a failure they stay there, for RecoverFile. A writer that is destroyed, assigned to or left
+// open at exit does CloseEarly, or Abandon during an exception, and says on standard error if the
+// records are not at its path.
+//
+// In a forked child, every call is FailedPrecondition, and destroying the writer touches nothing.
 class Writer {
  public:
   static absl::StatusOr<Writer> Create(const std::string& path, const Schema& schema,
@@ -73,9 +83,18 @@ class Writer {
   // group. A writer that sorts or clusters cannot: that is FailedPrecondition, and it stays usable.
   absl::Status Flush();
 
-  // Finishes the file, syncs it and gives it its name. If WriteOptions::stop is set, it replaces
-  // nothing: where there is an earlier file, it is named as in a series. The summary has the name.
+  // Finishes the file, syncs it and gives it its name. To replace a file that has records by one
+  // that has none is AlreadyExists. If WriteOptions::stop is set, it replaces nothing, as below.
   absl::StatusOr<WriteSummary> Close();
+  // The same for work that was cut short. It replaces nothing: where there is an earlier file, the
+  // new one is named as in a series, and the summary has the name. No records make no file.
+  absl::StatusOr<WriteSummary> CloseEarly();
+  // Closes the writer because the caller's own work has failed. A series ends as with CloseEarly.
+  // Any other file gets no name, so that nobody takes it for complete. The result is Aborted, and
+  // names the partial file if records stay there.
+  absl::Status Abandon();
+  // Closes the writer and removes its unfinished file, even after Flush or a failure.
+  absl::Status Discard();
 
  private:
   explicit Writer(std::unique_ptr<WriteJob> job);
@@ -85,7 +104,8 @@ class Writer {
 
 // Writes the records of all of `inputs` to `output`, as WriteFrom does. Without a schema they have
 // to be JSON, and are read twice, first to infer one; a pipe is copied beside `output` meanwhile,
-// and after a failure the copy stays.
+// and after a failure the copy stays. Inputs that differ in their `key=value` folders are
+// InvalidArgument, unless the records have those keys too.
 absl::StatusOr<WriteSummary> ShredFiles(const std::vector<std::string>& inputs,
                                         std::optional<Framing> framing, const std::string& output,
                                         const std::optional<Schema>& schema,

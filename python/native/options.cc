@@ -58,6 +58,11 @@ WriteOptions WriteOptionsOf(const py::dict& given) {
   Take(given, "bloom", options.bloom);
   Take(given, "skip_bad", options.skip_bad);
   Take(given, "drop_unknown_keys", options.drop_unknown_keys);
+  Take(given, "check_fit", options.check_fit);
+  Take(given, "drop_folder_keys", options.drop_folder_keys);
+  Take(given, "overwrite", options.overwrite);
+  Take(given, "keep_unfinished", options.keep_unfinished);
+  Take(given, "made_from", options.made_from);
   Take(given, "roll_bytes", options.roll_bytes);
   Take(given, "roll_age_ms", options.roll_age_ms);
   options.resources = ResourcesOf(given);

@@ -3,6 +3,7 @@
 #include <isa-l/igzip_lib.h>
 #include <snappy.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 
@@ -97,6 +98,7 @@ class Zstd final : public Decompressor {
     ZSTD_inBuffer from = {in.data(), in.size(), 0};
     ZSTD_outBuffer to = {out.data(), out.size(), 0};
     const size_t result = ZSTD_decompressStream(context_, &to, &from);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(result) != 0) return ZSTD_getErrorName(result);
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);

@@ -1,12 +1,15 @@
 #include "shredder/input/inference.h"
 
 #include <absl/strings/cord.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <filesystem>
 #include <mutex>
 
 #include "base/output.h"
+#include "base/partial_file.h"
 #include "base/status.h"
 #include "base/threads.h"
 #include "pinstripe/writer.h"
@@ -50,13 +53,22 @@ class FirstReading final : public SequentialInput {
     if (count.value_or(0) > 0 && surveyed_.copy != nullptr) {
       if (surveyed_.copy_path.empty()) surveyed_.copy_path = surveyed_.copy->Keep();
       PIN_RETURN_IF_ERROR(surveyed_.copy->Write({into.data(), *count}));
+      if (!sync_due_.has_value()) sync_due_ = Clock::now() + kSyncDelay;
+    } else if (sync_due_.has_value() && count.ok() && !ended() && Clock::now() >= *sync_due_) {
+      // Only while the pipe is idle, so that a fast one does not wait for the disk.
+      sync_due_.reset();
+      PIN_RETURN_IF_ERROR(surveyed_.copy->Persist());
     }
     return count;
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kSyncDelay{2};
+
   std::unique_ptr<SequentialInput> input_;
   SurveyedInput& surveyed_;
+  std::optional<Clock::time_point> sync_due_;
 };
 
 class SecondReading final : public SequentialInput {
@@ -225,6 +237,22 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
   PIN_RETURN_IF_ERROR(source.status);
   for (size_t i = 1; i < surveys.size(); ++i) surveys[0].Merge(std::move(surveys[i]));
   return std::move(surveys[0]).Finish();
+}
+
+bool IsCopyOfPipe(const std::string& path) {
+  return fnmatch("*.input[0-9]*.partial", std::filesystem::path(path).filename().c_str(), 0) == 0;
+}
+
+std::vector<std::string> AbandonedCopies(const std::string& output) {
+  // Few commands have a pipe further on than this among their inputs.
+  constexpr size_t kInputs = 8;
+  std::vector<std::string> copies;
+  for (size_t number = 1; number <= kInputs && !IsWrittenInPlace(output); ++number) {
+    const std::string name = NameOfCopy(output, number);
+    if (access((name + ".partial").c_str(), F_OK) != 0) continue;
+    for (std::string& copy : AbandonedPartialFiles(name)) copies.push_back(std::move(copy));
+  }
+  return copies;
 }
 
 absl::Status SettleCopies(const std::vector<SurveyedInput>& inputs, const absl::Status& outcome) {

@@ -37,6 +37,11 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
                                    const std::string& output, const WriteOptions& options,
                                    uint64_t total_bytes, std::vector<SurveyedInput>& inputs);
 
+// Whether `path` is named as the copy of a pipe is.
+bool IsCopyOfPipe(const std::string& path);
+// The copies that dead writers of `output` have left.
+std::vector<std::string> AbandonedCopies(const std::string& output);
+
 // Removes the copies of pipes if `outcome` is OK, and otherwise adds to it where they are.
 absl::Status SettleCopies(const std::vector<SurveyedInput>& inputs, const absl::Status& outcome);
 

@@ -65,10 +65,14 @@ std::unique_ptr<Splitter> NewFrameSplitter(std::unique_ptr<SequentialInput> inpu
                                            const Schema& schema, const WriteOptions& options,
                                            Splitter::Watch watch);
 
+// Sees the first records of a textual input, and may refuse it.
+using JudgeFirstRun = std::function<absl::Status(const TextRun&)>;
+
 // A batch takes about `batch_bytes` of text. Its origins point to `syntax`. With a `schema`, the
 // fault of an early record names a framing that would fit.
 std::unique_ptr<Splitter> NewTextSplitter(std::unique_ptr<SequentialInput> input, Framing framing,
                                           const TextSyntax& syntax, std::optional<Schema> schema,
-                                          size_t batch_bytes, Splitter::Watch watch);
+                                          size_t batch_bytes, Splitter::Watch watch,
+                                          JudgeFirstRun judge = nullptr);
 
 }  // namespace pinstripe

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "base/text_encoding.h"
 #include "format/quiet_protobuf.h"
 #include "format/record_frames.h"
 #include "shredder/input/plain_text_reader.h"
@@ -120,11 +121,18 @@ class Converter final : public TextConverter {
       return true;
     }
     error_.message.clear();
-    pb::io::ArrayInputStream text(source.data(), static_cast<int>(source.size()));
+    std::string_view lines = source;
+    std::string mended;
+    if (source.find('\r') != std::string_view::npos) {
+      MendLineEnds(mended.assign(source), "#");
+      lines = mended;
+    }
+    pb::io::ArrayInputStream text(lines.data(), static_cast<int>(lines.size()));
     if (!parser_.Parse(&text, message_.get())) {
-      std::string_view rest = source;
+      std::string_view rest = lines;
       for (int line = 0; line < error_.line; ++line) TakeLine(rest, '\n');
-      return sink.Refuse(source, rest.data(), absl::InvalidArgumentError(error_.message));
+      return sink.Refuse(source, source.end() - rest.size(),
+                         absl::InvalidArgumentError(error_.message));
     }
     const size_t size = message_->ByteSizeLong();
     char* const wire = sink.wire.Extend(size);

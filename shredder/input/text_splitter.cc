@@ -10,10 +10,11 @@ namespace {
 class TextSplitter final : public Splitter {
  public:
   TextSplitter(std::unique_ptr<SequentialInput> input, Framing framing, const TextSyntax& syntax,
-               std::optional<Schema> schema, size_t batch_bytes, Watch watch)
+               std::optional<Schema> schema, size_t batch_bytes, Watch watch, JudgeFirstRun judge)
       : Splitter(std::move(input), framing, std::move(watch)),
         cutter_(syntax.NewCutter()),
         schema_(std::move(schema)),
+        judge_(std::move(judge)),
         batch_bytes_(batch_bytes) {
     facts_->syntax = &syntax;
   }
@@ -53,6 +54,10 @@ class TextSplitter final : public Splitter {
         facts_->hint = HintForText(sample, facts_->framing, *std::exchange(schema_, std::nullopt));
       }
       const TextCut cut = cutter_->Cut(text, origin.is_last);
+      if (judge_ && cut.size > 0) {
+        const TextRun run = {text.substr(0, cut.size), cut.context, origin.is_last};
+        PIN_RETURN_IF_ERROR(At(facts_->name, std::exchange(judge_, nullptr)(run)));
+      }
       origin.end = origin.begin + cut.size;
       origin.context = cut.context;
       if (cut.size > 0 || origin.is_last) batch.origins.push_back(origin);
@@ -84,6 +89,7 @@ class TextSplitter final : public Splitter {
   std::unique_ptr<TextCutter> cutter_;
   // Until the start of the input has been weighed.
   std::optional<Schema> schema_;
+  JudgeFirstRun judge_;
   size_t batch_bytes_;
   bool at_start_ = true;
 };
@@ -92,9 +98,10 @@ class TextSplitter final : public Splitter {
 
 std::unique_ptr<Splitter> NewTextSplitter(std::unique_ptr<SequentialInput> input, Framing framing,
                                           const TextSyntax& syntax, std::optional<Schema> schema,
-                                          size_t batch_bytes, Splitter::Watch watch) {
+                                          size_t batch_bytes, Splitter::Watch watch,
+                                          JudgeFirstRun judge) {
   return std::make_unique<TextSplitter>(std::move(input), framing, syntax, std::move(schema),
-                                        batch_bytes, std::move(watch));
+                                        batch_bytes, std::move(watch), std::move(judge));
 }
 
 }  // namespace pinstripe

@@ -18,6 +18,28 @@ const char* EndOfLine(const char* at, const char* end) {
   return found != nullptr ? static_cast<const char*>(found) : end;
 }
 
+bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
+
+// For the rare paths: a lone CR ends a line too.
+const char* NextLineBreak(const char* at, const char* end) {
+  return std::find_if(at, end, IsLineBreak);
+}
+
+// How far `at` is indented, or 0 if anything else comes before it on its line.
+ptrdiff_t IndentOf(const char* begin, const char* at) {
+  const char* line = at;
+  while (line > begin && (line[-1] == ' ' || line[-1] == '\t')) --line;
+  return line == begin || IsLineBreak(line[-1]) ? at - line : 0;
+}
+
+// Whether what follows a value on its line, if anything, may be the start of a record.
+bool EndsRecord(const char* value_end, const char* end) {
+  const char* const next = SkipSpace(value_end, end);
+  if (next == end || NextLineBreak(value_end, next) != next) return true;
+  // Files that were joined with `cat` have a byte order mark each.
+  return *next == '{' || *next == '[' || std::string_view(next, end).starts_with("\xef\xbb\xbf");
+}
+
 // No string holds a line break, and only at the top do two values have no punctuation between them.
 bool IsTopLevelLine(const char* begin, const char* line) {
   if (IsSpace(*line) || IsAmong(*line, ",:]}")) return false;
@@ -43,12 +65,12 @@ const char* EndOfString(const char* quote, const char* end) {
   };
   for (const char* at = quote + 1; at < end;) {
     const auto word = Load<uint64_t>(at);
-    const uint64_t stops =
-        bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_equal(word, '\n');
+    const uint64_t stops = bytes_equal(word, '"') | bytes_equal(word, '\\') |
+                           bytes_equal(word, '\n') | bytes_equal(word, '\r');
     at += std::countr_zero(stops) / 8;
     if (stops == 0) continue;
     if (*at != '\\') return std::min(at, end);
-    at += at[1] == '\n' ? 1 : 2;
+    at += IsLineBreak(at[1]) ? 1 : 2;
   }
   return end;
 }
@@ -140,8 +162,20 @@ const char* SkipSpace(const char* at, const char* end) {
 
 bool OpensArray(const char* at, const char* end, RecordForm form) {
   if (*at != '[' || form == RecordForm::kMayBeArray) return false;
-  at = SkipSpace(at + 1, end);
-  return at == end || *at == '{' || *at == ']';
+  const char* const first = SkipSpace(at + 1, end);
+  if (first != end && *first != '{' && *first != ']') return false;
+  // The tail of a torn line may start with a list: `[{"sku":7}],"total":3}`.
+  const char* line_end = EndOfLine(at, end);
+  while (IsSpace(line_end[-1])) --line_end;
+  return line_end[-1] != '}' || EndsRecord(EndOfValue(at, line_end), line_end);
+}
+
+bool StandsAlone(const char* begin, const char* at, const char* value_end, const char* end) {
+  while (IsSpace(value_end[-1])) --value_end;
+  if (!EndsRecord(value_end, end)) return false;
+  // In pretty-printed text, the bracket that encloses it follows, further to the left.
+  const char* const next = SkipSpace(value_end, end);
+  return next == end || !IsAmong(*next, "]}") || IndentOf(begin, next) >= IndentOf(begin, at);
 }
 
 const char* EndOfWindow(const char* begin, const char* end, RunContext context) {
@@ -164,7 +198,7 @@ const char* EndOfValue(const char* at, const char* end) {
     if (at == end) break;
     depth += DepthChange(*at);
     if (depth == 0 || depth > kMaxTextDepth) return at + 1;
-    if (*at == '\n' && at + 1 != end && IsTopLevelLine(begin, at + 1)) return at;
+    if (IsLineBreak(*at) && at + 1 != end && IsTopLevelLine(begin, at + 1)) return at;
   }
   return end;
 }
@@ -173,12 +207,12 @@ const char* EndOfBadLines(const char* begin, const char* at, const char* end) {
   const char* line = at;
   while (line > begin && (line[-1] == ' ' || line[-1] == '\t')) --line;
   const ptrdiff_t indent = at - line;
-  const char* last = EndOfLine(at, end);
+  const char* last = NextLineBreak(at, end);
   while (*at == '{' && last != end) {
     const char* next = SkipSpace(last, end);
-    for (line = next; line[-1] != '\n';) --line;
+    for (line = next; !IsLineBreak(line[-1]);) --line;
     if (next == end || (next - line <= indent && !IsAmong(*next, "}]"))) break;
-    last = EndOfLine(next, end);
+    last = NextLineBreak(next, end);
   }
   return last;
 }

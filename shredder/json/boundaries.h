@@ -21,6 +21,10 @@ const char* SkipSpace(const char* at, const char* end);
 // Whether an array of records starts at `at`. A line such as "[INFO] started" is only a bad record.
 bool OpensArray(const char* at, const char* end, RecordForm form);
 
+// Whether the object from `at` to `value_end`, outside any array, is a record, and not a piece of
+// one that has lost its start, as in `{"sku":7}],"total":3}`. The run lies from `begin` to `end`.
+bool StandsAlone(const char* begin, const char* at, const char* value_end, const char* end);
+
 // Text is indexed in windows of at least this size, so that it and its tokens stay in the cache.
 inline constexpr ptrdiff_t kWindowBytes = 32 << 10;
 

@@ -75,6 +75,17 @@ uint64_t ReadEnum(Tokens& tokens, const FieldPlan& field, const char* token) {
                           Tokens::Describe(token), hint.empty() ? "; add it to the schema" : hint)};
 }
 
+// Hex digits are base64 too, and read that way would be another id. So text that is all hex, or hex
+// with "0x", dashes or a slip, is taken for hex. Base64 that has the size of an id is hardly a
+// slip.
+bool IsMeantAsHex(std::string_view text, bool has_size_as_base64) {
+  if (text.empty() || text.ends_with('=')) return false;
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  const size_t others =
+      std::ranges::count_if(text, [](char c) { return !absl::ascii_isxdigit(c) && c != '-'; });
+  return others <= (has_size_as_base64 ? 0 : text.size() / 12);
+}
+
 }  // namespace
 
 void Mismatch(const char* token, std::string_view wanted) {
@@ -125,7 +136,13 @@ char* WriteBytes(Tokens& tokens, size_t hex_digits, const char* token, char* out
   const char* wanted = hex_digits == 0 ? "bytes in base64" : "an id in hex or base64";
   const std::string_view text = StringOr(tokens, token, wanted);
   char* end = text.size() == hex_digits ? DecodeHex(text, out + 1) : nullptr;
-  if (end == nullptr) end = DecodeBase64(text, out + 1);
+  if (end != nullptr) return CloseLength(out, end);
+  end = DecodeBase64(text, out + 1);
+  if (hex_digits != 0 && IsMeantAsHex(text, end == out + 1 + hex_digits / 2)) [[unlikely]] {
+    throw Fault{token, absl::StrCat(Tokens::Describe(token), " is no id: that has exactly ",
+                                    hex_digits, " hex digits and nothing else; mend it, and pad a ",
+                                    "short one with zeros on the left")};
+  }
   if (end == nullptr) Mismatch(token, wanted);
   return CloseLength(out, end);
 }

@@ -60,13 +60,16 @@ bool RecordWalker::FindRecord(const char* limit) {
 void RecordWalker::ReadWindow(const char* limit) {
   const char* const window = at_;
   if (tokens_.Index({window, limit}) != nullptr) return;
+  indexed_ = window;
   const auto next_token = [&] { return window + tokens_.OffsetOf(tokens_.Peek()); };
   try {
     while (FindRecord(limit)) {
       while (next_token() < at_) tokens_.Take();
       if (next_token() != at_) return;
       const char* wire_end = ReadIntoScratch();
-      Accept(next_token(), wire_end);
+      const char* const next = next_token();
+      if ((next == end_ || *next != '{') && IsPiece(next)) return;
+      Accept(next, wire_end);
     }
   } catch (const Fault&) {
     return;
@@ -79,12 +82,19 @@ void RecordWalker::ReadAlone() {
   if (state_ == State::kTop && (end[-1] == '{' || end[-1] == '['))
     end = EndOfBadLines(begin_, at_, end_);
   if (std::optional<Fault> fault = SyntaxFault(end)) {
-    const bool object_follows = end != end_ && *end == '{';
+    const bool object_follows =
+        end != end_ && *end == '{' && StandsAlone(begin_, end, EndOfValue(end, end_), end_);
     if (state_ == State::kTop && !object_follows) {
       end = EndOfBadLines(begin_, at_, end_);
       fault = SyntaxFault(end).value_or(*fault);
     }
     return Refuse(end, {fault->at, "not JSON: " + fault->message});
+  }
+  if (IsPiece(end)) {
+    return Refuse(std::max(end, EndOfBadLines(begin_, at_, end_)),
+                  {end,
+                   "not JSON: what follows the object shows it to be part of something else; is "
+                   "the line torn?"});
   }
   const Tokens::Position start = tokens_.position();
   try {
@@ -99,9 +109,20 @@ void RecordWalker::ReadAlone() {
   }
 }
 
+// Of the value from `at_` to `end`.
+bool RecordWalker::IsPiece(const char* end) const {
+  return state_ == State::kTop && *at_ == '{' && !StandsAlone(begin_, at_, end, end_);
+}
+
+void RecordWalker::CheckIsNoPiece() {
+  if (IsPiece(indexed_ + tokens_.OffsetOf(tokens_.Peek())))
+    throw Fault{tokens_.Peek(), "the object is part of something else"};
+}
+
 // Indexes the text up to `end`. A fault points into the run.
 std::optional<Fault> RecordWalker::SyntaxFault(const char* end) {
   if (const char* cause = tokens_.Index(Trimmed(at_, end))) return Fault{at_, cause};
+  indexed_ = at_;
   const Tokens::Position start = tokens_.position();
   try {
     tokens_.Skip(tokens_.Take());

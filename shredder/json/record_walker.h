@@ -23,6 +23,10 @@ class RecordWalker : public TextConverter {
   // for them, and returns their end. It may see a bad record twice.
   virtual char* Read(char* out) = 0;
 
+  // Throws a Fault if the record whose tokens have just been taken is only a piece of one. Read may
+  // call it, to learn that before it has any effect.
+  void CheckIsNoPiece();
+
   Tokens tokens_;
 
  private:
@@ -31,6 +35,7 @@ class RecordWalker : public TextConverter {
   bool FindRecord(const char* limit);
   void ReadWindow(const char* limit);
   void ReadAlone();
+  bool IsPiece(const char* end) const;
   std::optional<Fault> SyntaxFault(const char* end);
   const char* ReadIntoScratch();
   void Accept(const char* end, const char* wire_end);
@@ -42,6 +47,7 @@ class RecordWalker : public TextConverter {
   // Of the current run.
   RecordSink* sink_ = nullptr;
   const char* begin_ = nullptr;
+  const char* indexed_ = nullptr;  // Where the text of the tokens starts.
   const char* at_ = nullptr;
   const char* end_ = nullptr;
   State state_ = State::kTop;

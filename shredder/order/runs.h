@@ -70,6 +70,9 @@ class RunStore {
   // Gives up a run that Put made. The records point into `bytes`.
   absl::Status TakeBack(Run run, Buffer<char>& bytes, std::vector<KeyedRecord>& records);
 
+  // Passes on the entries of a run that Put made, which stays.
+  absl::Status Visit(const Run& run, Take take) const { return MergeAtOnce({&run, 1}, take); }
+
   // Passes on the entries of all the store's runs in order of their keys, and of their runs among
   // equal keys. That empties the store.
   absl::Status Merge(std::vector<Run> runs, Take take);

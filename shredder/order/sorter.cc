@@ -114,6 +114,7 @@ absl::Status Sorter::Drain(absl::FunctionRef<absl::Status(std::string_view recor
     for (const Run& run : runs_) total_bytes_ += run.size_bytes;
   };
   count_bytes();
+  visited_runs_ = 0;
   if (order_.clustered && !runs_.empty()) {
     if (absl::Status status = SortAlongCurve(); !status.ok()) {
       // Some have their new keys already, so another call could make nothing of them.
@@ -133,6 +134,14 @@ absl::Status Sorter::Drain(absl::FunctionRef<absl::Status(std::string_view recor
     done_bytes += entry.record.end() - entry.key.bytes.begin() + 1;
     return take(entry.record);
   });
+}
+
+absl::Status Sorter::VisitNew(absl::FunctionRef<absl::Status(std::string_view record)> take) {
+  for (; visited_runs_ < runs_.size(); ++visited_runs_) {
+    PIN_RETURN_IF_ERROR(store_.Visit(runs_[visited_runs_],
+                                     [&](const KeyedRecord& entry) { return take(entry.record); }));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Sorter::SortAlongCurve() {

@@ -34,6 +34,8 @@ class Sorter {
 
   // Passes on all records so far, in order, and forgets them. No worker may be busy.
   absl::Status Drain(absl::FunctionRef<absl::Status(std::string_view record)> take);
+  // Passes on, in no useful order, the records that have come since the last call, and keeps them.
+  absl::Status VisitNew(absl::FunctionRef<absl::Status(std::string_view record)> take);
 
  private:
   class Worker;
@@ -48,6 +50,7 @@ class Sorter {
   RunStore store_;
   KeySample sample_;
   std::vector<Run> runs_;
+  size_t visited_runs_ = 0;
   uint64_t total_bytes_ = 0;
 };
 

@@ -86,7 +86,7 @@ class Faults : public Shredding {
 
 TEST_F(Faults, InShredChangeNothing) {
   FailEachCall(shred + "in.pb --row-group-records 1000", all_kinds);
-  Write("t.pin", "earlier");
+  WriteEarlierFile();
   FailEachCall(shred + "in.pb in.pb --sort-by id --memory-limit 1MB", all_kinds);
 }
 
@@ -94,7 +94,7 @@ TEST_F(Faults, InShredSpareTheEarlierBadRecordsToo) {
   Write("bad.pb", Delimited({records[0], "\x1a\x03\x1a\x01\xff"}));
   const std::string command = shred + "in.pb bad.pb --skip-bad";
   FailEachCall(command, {"sync", "rename"});
-  Write("t.pin", "earlier");
+  WriteEarlierFile();
   Write("t.pin.bad", "earlier bad records");
   FailEachCall(command, {"write", "sync", "rename"});
 
@@ -118,7 +118,7 @@ TEST_F(Faults, InShredKeepWhatAPipeGave) {
 }
 
 TEST_F(Faults, AnOutputThatCannotBeMadeIsRefusedBeforeAPipeIsRead) {
-  Write("t.pin", "earlier");
+  WriteEarlierFile();
   const Writer rival = Must(Writer::Create(Path("t.pin"), schema));
   for (const std::string output : {"t.pin", "missing/t.pin", "/dev/null --skip-bad"})
     EXPECT_EQ(Output("echo {} | (! pinstripe shred - -o " + output + " && cat)"), "{}\n");
@@ -130,12 +130,12 @@ TEST_F(Faults, InShredWithoutASchemaChangeNothing) {
 }
 
 TEST_F(Faults, InMergeChangeNothing) {
-  Write("t.pin", "earlier");
+  WriteEarlierFile();
   FailEachCall("pinstripe merge in.pin in.pin -o t.pin", all_kinds);
 }
 
 TEST_F(Faults, InCatChangeNothing) {
-  Write("out.json", "earlier");
+  Write("out.json", "{\"id\":1}\n");
   FailEachCall("pinstripe cat in.pin --where 'id > 5' -o out.json", unsynced_kinds);
 }
 

@@ -31,6 +31,12 @@ class Shredding : public testing::Test, protected Folder {
     return records;
   }
 
+  // Puts a file at t.pin for an output to replace, and returns its bytes.
+  std::string WriteEarlierFile() const {
+    WriteRecords(Path("t.pin"), SchemaOf<edge3::Nested>(), Numbered(2, /*seed=*/99));
+    return ReadFile(Path("t.pin"));
+  }
+
   Records Shredded(const std::string& arguments) const {
     Output(shred + arguments);
     ExpectSound(Path("t.pin"));

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "base/out_of_memory.h"
+#include "base/output.h"
+#include "base/status.h"
+#include "pinstripe/writer.h"
+#include "shredder/input/inference.h"
+#include "shredder/write_job.h"
+#include "table/partitions.h"
+
+namespace pinstripe {
+namespace {
+
+// 0 if there is a pipe among them.
+uint64_t TotalBytes(const std::vector<std::string>& paths) {
+  uint64_t total = 0;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    total += std::filesystem::file_size(path, error);
+    if (error || path == "-") return 0;
+  }
+  return total;
+}
+
+// The values of the inputs' `key=value` folders are not part of their records. Refuses to lose
+// those that tell the inputs apart, and gives a warning for each other one that the output lacks.
+absl::StatusOr<std::vector<std::string>> CheckFolderKeys(const std::vector<std::string>& inputs,
+                                                         const std::string& output,
+                                                         const Schema& schema,
+                                                         const WriteOptions& options) {
+  std::vector<std::string> warnings;
+  if (options.drop_folder_keys) return warnings;
+  std::error_code ignored;
+  const std::vector<PartitionKey> kept =
+      PartitionKeysOf(std::vector<std::string>{std::filesystem::absolute(output, ignored)});
+  for (const PartitionKey& key : PartitionKeysOf(inputs)) {
+    if (schema.columns().ChildNamed(key.name).ok()) continue;
+    const std::optional<std::string>& value = key.values[0];
+    const std::string folder = absl::StrCat(key.name, "=", value.value_or("VALUE"));
+    if (std::ranges::count(key.values, value) != std::ssize(key.values)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the inputs' folders differ in ", key.name,
+          ", which the output would lose; shred each folder apart, to a name such as TABLE/",
+          folder, "/part.pin, or pass --drop-folder-keys (drop_folder_keys in a program)"));
+    }
+    const auto same = std::ranges::find(kept, key.name, &PartitionKey::name);
+    if (value.has_value() && (same == kept.end() || same->values[0] != value)) {
+      warnings.push_back(absl::StrCat("the output does not keep the inputs' ", key.name,
+                                      " unless it is moved into a folder ", folder));
+    }
+  }
+  return warnings;
+}
+
+absl::StatusOr<WriteSummary> CloseWith(WriteJob& job, std::vector<std::string> warnings) {
+  PIN_ASSIGN_OR_RETURN(WriteSummary summary, job.Close());
+  summary.warnings = std::move(warnings);
+  return summary;
+}
+
+absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& inputs,
+                                                std::optional<Framing> framing,
+                                                const std::string& output,
+                                                const WriteOptions& options) {
+  if (framing.value_or(Framing::kJson) != Framing::kJson)
+    return SchemaIsNeeded("only JSON can be read without a schema");
+  if (Rolls(options)) {
+    return SchemaIsNeeded(
+        "a schema is inferred from all of the input, so rolling needs one beforehand, such as "
+        "inspect --schema prints for a sample");
+  }
+  // An output that cannot be made should not be found out only after a pipe has been used up.
+  PIN_RETURN_IF_ERROR(WriteJob::Check(output, options));
+  if (!IsWrittenInPlace(output))
+    PIN_RETURN_IF_ERROR(OpenOutput(output, Output::Sync::kNo, {}).status());
+  std::vector<SurveyedInput> surveyed;
+  const auto shred = [&]() -> absl::StatusOr<WriteSummary> {
+    PIN_ASSIGN_OR_RETURN(const Schema schema, InferSchema(inputs, framing.has_value(), output,
+                                                          options, TotalBytes(inputs), surveyed));
+    PIN_ASSIGN_OR_RETURN(auto warnings, CheckFolderKeys(inputs, output, schema, options));
+    PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, schema, options));
+    uint64_t total_bytes = 0;
+    for (const SurveyedInput& input : surveyed) total_bytes += input.size_bytes;
+    job->Expect(total_bytes);
+    for (const SurveyedInput& input : surveyed)
+      PIN_RETURN_IF_ERROR(job->AddInput(input.Reopen(), Framing::kJson));
+    return CloseWith(*job, std::move(warnings));
+  };
+  absl::StatusOr<WriteSummary> summary = CatchingOutOfMemory(shred);
+  PIN_RETURN_IF_ERROR(SettleCopies(surveyed, summary.status()));
+  return summary;
+}
+
+}  // namespace
+
+absl::StatusOr<WriteSummary> ShredFiles(const std::vector<std::string>& inputs,
+                                        std::optional<Framing> framing, const std::string& output,
+                                        const std::optional<Schema>& schema,
+                                        const WriteOptions& given) try {
+  WriteOptions options = given;
+  options.made_from.insert(options.made_from.end(), inputs.begin(), inputs.end());
+  if (!schema.has_value()) return ShredWithoutSchema(inputs, framing, output, options);
+  PIN_ASSIGN_OR_RETURN(auto warnings, CheckFolderKeys(inputs, output, *schema, options));
+  PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, *schema, options));
+  job->Expect(TotalBytes(inputs));
+  for (const std::string& path : inputs) PIN_RETURN_IF_ERROR(job->AddFile(path, framing));
+  return CloseWith(*job, std::move(warnings));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
+}
+
+}  // namespace pinstripe

@@ -1,0 +1,151 @@
+"""What an output may replace, what its name promises, and who may read it."""
+
+import gzip
+import json
+import os
+import subprocess
+
+import pyarrow as pa
+import pytest
+
+RECORDS = [{"a": 1, "b": "x"}, {"a": 2, "b": "y"}]
+LINES = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in RECORDS)
+SYSLOG = b"Jan  2 17:28:09 host sshd[7]: Accepted key\n2027-01-02 17:28:09,123 INFO started\n"
+
+# Each takes the output's name, and has a name that suits it.
+WRITERS = {
+    "shred in.jsonl -o": "out.pin",
+    "merge in.pin -o": "out.pin",
+    "recover in.pin -o": "out.pin",
+    "cat in.pin -o": "out.jsonl",
+    "cat in.pin --to text -o": "out.txt",
+    "cat in.pin --to delimited -o": "out.pb",
+    "cat in.pin --to tfrecord -o": "out.tfrecord",
+    "inspect in.pin --html": "out.html",
+}
+
+
+@pytest.fixture
+def shell(programs, tmp_path, monkeypatch):
+    """Runs a command in a folder that has in.jsonl and in.pin, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+
+    def run(command, status=0):
+        done = subprocess.run(
+            ["bash", "-ec", f"umask 022; {command}"], capture_output=True, text=True, timeout=60
+        )
+        assert done.returncode == status, f"{command}: {done.stderr}"
+        return done
+
+    (tmp_path / "in.jsonl").write_text(LINES)
+    run("chmod 644 in.jsonl; pinstripe shred in.jsonl -o in.pin")
+    return run
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_only_a_file_of_the_same_kind_is_replaced(shell, tmp_path, command):
+    others = [SYSLOG, gzip.compress(SYSLOG), b"PAR1\x15\x04\x15\x10", b"one line\n"]
+    if WRITERS[command] != "out.pin":
+        others.append((tmp_path / "in.pin").read_bytes())
+    if WRITERS[command] != "out.jsonl":
+        others.append(LINES.encode())
+    for name in (WRITERS[command], "out"):
+        for other in others:
+            (tmp_path / name).write_bytes(other)
+            assert "--overwrite" in shell(f"pinstripe {command} {name}", 1).stderr
+            assert (tmp_path / name).read_bytes() == other
+        shell(f"pinstripe {command} {name} --overwrite; pinstripe {command} {name}")
+        shell(f": >{name}; pinstripe {command} {name}")
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_an_output_replaces_its_earlier_self_although_the_records_differ(shell):
+    shell("""echo '{"c":[true]}' | pinstripe shred - -o other.pin""")
+    for flags in ("", "--to text", "--to delimited", "--to be32", "--to single --limit 1"):
+        shell(f"rm -f out; for f in other in; do pinstripe cat $f.pin {flags} -o out; done")
+
+
+def test_a_log_of_json_is_not_taken_for_an_earlier_output(shell, tmp_path):
+    (tmp_path / "app.log").write_text('{"level":"info"}\n')
+    shell("pinstripe cat in.pin -o app.log", 1)
+    shell("pinstripe cat in.pin -o new.log; pinstripe cat in.pin -o new.log")
+
+
+def test_records_are_never_replaced_by_none(shell):
+    shell("pinstripe shred /dev/null -o none.pin; pinstripe shred /dev/null -o none.pin")
+    shell("pinstripe inspect in.pin --schema >in.proto; head -c -40 none.pin >cut.pin")
+    for command in (
+        "shred - -o out.pin",
+        "shred - --proto in.proto -o out.pin",
+        "merge none.pin -o out.pin",
+        "recover cut.pin -o out.pin",
+    ):
+        shell("cp in.pin out.pin")
+        assert "has records" in shell(f"true | pinstripe {command}", 1).stderr
+        shell(f"cmp in.pin out.pin; true | pinstripe {command} --overwrite")
+        assert shell("pinstripe cat out.pin").stdout == ""
+    for name in ("out.jsonl", "out.jsonl.gz", "out.pb"):
+        shell(f"pinstripe cat in.pin -o {name}; cp {name} earlier")
+        shell(f"pinstripe cat in.pin --where 'a > 5' -o {name}", 1)
+        shell(f"cmp earlier {name}")
+
+
+def test_bad_records_whose_file_has_gone_are_spared(shell, tmp_path):
+    (tmp_path / "out.pin.bad").write_text("the only copy")
+    said = shell("(cat in.jsonl; echo '{') | pinstripe shred - -o out.pin --skip-bad").stderr
+    (saved,) = tmp_path.glob("out-*.pin.bad")
+    assert saved.name in said
+    assert saved.read_text() == "{\n"
+    assert (tmp_path / "out.pin.bad").read_text() == "the only copy"
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_an_ending_that_cannot_be_honoured_is_refused(shell, tmp_path, command):
+    names = ["x.parquet", "x.CSV", "x.json.xz", "x.pin.gz"]
+    for name in [*names, "x.json" if WRITERS[command] == "out.pin" else "x.pin"]:
+        assert name in shell(f"pinstripe {command} {name}", 1).stderr
+    assert not list(tmp_path.glob("x.*"))
+
+
+def test_cat_honours_an_ending(shell, tmp_path):
+    many = "".join(f'{{"a":{i * i % 1000003}}}\n' for i in range(100_000))
+    (tmp_path / "many.jsonl").write_text(many)
+    shell("pinstripe shred many.jsonl -o many.pin")
+    shell("for e in gz gz zst zst; do pinstripe cat many.pin -o out.ndjson.$e; done")
+    assert gzip.decompress((tmp_path / "out.ndjson.gz").read_bytes()).decode() == many
+    assert pa.input_stream(tmp_path / "out.ndjson.zst").read().decode() == many
+    for name, framing in (("out.pb", "delimited"), ("out.tfrecord", "tfrecord")):
+        shell(f"pinstripe cat in.pin -o {name}; pinstripe cat in.pin --to {framing} | cmp {name}")
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_an_output_is_as_private_as_its_inputs(shell, command):
+    name = WRITERS[command]
+    for mode, expected in (("444", "644"), ("640", "640"), ("604", "600"), ("400", "600")):
+        write = f"chmod {mode} in.*; pinstripe {command} {name}; stat -c %a {name}"
+        assert shell(f"rm -f {name}; {write}").stdout == f"{expected}\n"
+        assert shell(f"chmod 644 {name}; {write}").stdout == f"{expected}\n"
+
+
+def test_all_that_shred_writes_is_as_private_as_its_most_private_input(shell):
+    shell("pinstripe inspect in.pin --schema >in.proto; echo '{' | cat in.jsonl - >secret.jsonl")
+    shell("chmod 600 secret.jsonl; pinstripe shred - -o out1.pin --skip-bad <secret.jsonl")
+    shred = "pinstripe shred --proto in.proto --from json --skip-bad in.jsonl secret.jsonl"
+    shell(f"{shred} -o out2.pin --roll-size 1")
+    # The partial file exists before the private input is opened.
+    shell(f"mkfifo pipe; {shred} pipe -o out3.pin & exec 3>pipe; stat -c %a out3* >mode; exec 3>&-")
+    assert set(shell("stat -c %a out[12]*; cat mode").stdout.split()) == {"600"}
+    assert shell("cat in.jsonl | pinstripe shred - -o p.pin; stat -c %a p.pin").stdout == "644\n"
+
+
+def test_shred_does_not_lose_the_keys_of_folders_unnoticed(shell):
+    shell("for d in 1 2; do mkdir -p logs/day=$d t/day=$d; cp in.jsonl logs/day=$d; done")
+    assert "differ in day" in shell("pinstripe shred 'logs/*/*' -o out.pin", 1).stderr
+    assert "differ in day" in shell("pinstripe shred in.jsonl logs/day=1/* -o out.pin", 1).stderr
+    assert "day" not in shell("pinstripe shred 'logs/*/*' -o out.pin --drop-folder-keys").stderr
+    assert "day=1" in shell("pinstripe shred logs/day=1/* -o out.pin").stderr
+    assert "day=1" in shell("pinstripe shred logs/day=1/* -o t/day=2/out.pin").stderr
+    assert "day" not in shell("pinstripe shred logs/day=1/* -o t/day=1/out.pin").stderr
+    shell("""for d in 1 2; do echo '{"day":'$d'}' >logs/day=$d/in.jsonl; done""")
+    assert "day" not in shell("pinstripe shred 'logs/*/*' -o out.pin").stderr
