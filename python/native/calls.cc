@@ -13,6 +13,12 @@ namespace pinstripe::python {
 namespace {
 
 constexpr char kStreamName[] = "arrow_array_stream";
+constexpr char kInterrupted[] = "interrupted";
+
+// A traceback shows the message, which may quote any bytes.
+std::string MessageOf(const absl::Status& status) {
+  return PrintableLines({status.message().data(), status.message().size()});
+}
 
 PyObject* ExceptionFor(absl::StatusCode code) {
   switch (code) {
@@ -21,6 +27,8 @@ PyObject* ExceptionFor(absl::StatusCode code) {
       return PyExc_ValueError;
     case absl::StatusCode::kNotFound:
       return PyExc_FileNotFoundError;
+    case absl::StatusCode::kAlreadyExists:
+      return PyExc_FileExistsError;
     case absl::StatusCode::kPermissionDenied:
       return PyExc_PermissionError;
     case absl::StatusCode::kUnimplemented:
@@ -49,7 +57,10 @@ struct Attendance {
   explicit Attendance(std::atomic<bool>& flag)
       : raised(flag), outer(std::exchange(current, this)) {}
   Attendance(const Attendance&) = delete;
-  ~Attendance() { current = outer; }
+  ~Attendance() {
+    if (error) raised = false;
+    current = outer;
+  }
 
   // Not too often, since taking the GIL may mean waiting for another thread.
   void AttendToSignals() {
@@ -73,16 +84,14 @@ struct Attendance {
 
 void Check(const absl::Status& status) {
   if (status.ok()) return;
-  // A traceback shows the message, which may quote any bytes.
-  PyErr_SetString(ExceptionFor(status.code()),
-                  PrintableLines({status.message().data(), status.message().size()}).c_str());
+  PyErr_SetString(ExceptionFor(status.code()), MessageOf(status).c_str());
   throw py::error_already_set();
 }
 
 void Interruption::Watch(Resources& resources) const {
   resources.check_interrupt = [raised = raised_] {
     if (Attendance::current != nullptr) Attendance::current->AttendToSignals();
-    return *raised ? absl::CancelledError("interrupted") : absl::OkStatus();
+    return *raised ? absl::CancelledError(kInterrupted) : absl::OkStatus();
   };
 }
 
@@ -98,11 +107,13 @@ void Interruption::Run(absl::FunctionRef<absl::Status()> work) const {
 }
 
 void Interruption::RunHere(absl::FunctionRef<absl::Status()> work) const {
-  *raised_ = false;
   Attendance attendance(*raised_);
   const absl::Status status = WithoutGil(work);
-  if (attendance.error) throw py::error_already_set(*attendance.error);
-  Check(status);
+  if (!attendance.error) return Check(status);
+  // The failure may say where the records of the interrupted work are.
+  if (!status.ok() && status.message() != kInterrupted)
+    attendance.error->value().attr("add_note")(MessageOf(status));
+  throw py::error_already_set(*attendance.error);
 }
 
 void RaiseAfterWork(const py::error_already_set& error) {
@@ -119,7 +130,7 @@ void WatchFromConsumer(Resources& resources) {
     // The consumer will put an error of its own in the place of this one, so Ctrl-C is sent again.
     const py::error_already_set raised;
     if (raised.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
-    return absl::CancelledError("interrupted");
+    return absl::CancelledError(kInterrupted);
   };
 }
 

@@ -128,8 +128,11 @@ class RemoteFileSystem final : public FileSystem {
 
   // Neither the paths that it gives nor its messages have the secrets of a URL.
   absl::StatusOr<Paths> Find(const std::string& pattern) const override {
-    const auto hidden = stores_.Get<std::string>("cannot reach the store", "begin_search", pattern);
-    return hidden.ok() ? FileSystem::Find(*hidden) : hidden.status();
+    const auto hidden = stores_.Get<std::string>("listing", "hide_secrets", pattern);
+    if (!hidden.ok()) return hidden.status();
+    const absl::Status begun = stores_.Ask(
+        *hidden, [](py::handle) {}, "begin_search", *hidden);
+    return begun.ok() ? FileSystem::Find(*hidden) : begun;
   }
 
  private:

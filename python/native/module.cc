@@ -1,105 +1,25 @@
 // pinstripe._native. The package's Python modules are its only callers; _native.pyi has its types.
 #include <pybind11/stl.h>
 
-#include <mutex>
-
 #include "pinstripe/arrow.h"
 #include "pinstripe/merge.h"
 #include "pinstripe/printable.h"
 #include "pinstripe/reader.h"
 #include "pinstripe/verify.h"
 #include "python/native/calls.h"
+#include "python/native/guarded.h"
 #include "python/native/options.h"
 #include "python/native/values.h"
+#include "python/native/write_all.h"
 
 namespace pinstripe::python {
 namespace {
-
-// Python's threads may share a writer or a reader. The lock is only ever taken without the GIL.
-template <typename Inner>
-class Guarded {
- public:
-  Guarded(Inner inner, Interruption interruption)
-      : inner_(std::move(inner)), interruption_(std::move(interruption)) {}
-  ~Guarded() {
-    if constexpr (std::is_same_v<Inner, Reader>) {
-      auto* reader = new Reader(std::move(inner_));
-      DestroyReading(creator_, [reader] { delete reader; });
-    }
-  }
-
-  template <typename Use>
-  auto Briefly(Use use) {
-    return WithoutGil([&] { return Locked(use); });
-  }
-  template <typename Use>
-  void Run(Use use) {
-    interruption_.Run([&] { return Locked(use); });
-  }
-  template <typename Use>
-  void RunHere(Use use) {
-    interruption_.RunHere([&] { return Locked(use); });
-  }
-
- private:
-  template <typename Use>
-  auto Locked(Use use) {
-    const std::lock_guard lock(mutex_);
-    return use(inner_);
-  }
-
-  std::mutex mutex_;
-  Inner inner_;
-  Interruption interruption_;
-  pid_t creator_ = getpid();
-};
-
-template <typename Inner, typename Create>
-std::unique_ptr<Guarded<Inner>> Guard(Resources& resources, Create create) {
-  const Interruption interruption;
-  interruption.Watch(resources);
-  absl::StatusOr<Inner> inner;
-  interruption.RunHere([&] { return (inner = create()).status(); });
-  return std::make_unique<Guarded<Inner>>(*std::move(inner), interruption);
-}
 
 template <typename Work>
 auto Interruptibly(Resources& resources, Work work) {
   const Interruption interruption;
   interruption.Watch(resources);
   return interruption.Get(work);
-}
-
-// Enough for the cost of a call to vanish.
-constexpr size_t kBytesPerCall = 1 << 20;
-constexpr size_t kRecordsPerCall = 1 << 14;
-
-void WriteAll(Guarded<Writer>& writer, const py::iterable& records, const py::function& serialize) {
-  std::vector<py::bytes> held;
-  std::vector<std::string_view> views;
-  size_t size_bytes = 0;
-  const auto flush = [&] {
-    const absl::Status status =
-        writer.Briefly([&](Writer& inner) { return inner.WriteMany(views); });
-    held.clear();
-    views.clear();
-    size_bytes = 0;
-    Check(status);
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  };
-  try {
-    const py::iterator iterator = py::iter(records);
-    while (const py::object record = NextOf(iterator)) {
-      held.emplace_back(PyBytes_Check(record.ptr()) ? record : Call(serialize, record));
-      size_bytes += views.emplace_back(held.back()).size();
-      if (size_bytes >= kBytesPerCall || views.size() >= kRecordsPerCall) flush();
-    }
-  } catch (const py::error_already_set&) {
-    // The caller may go on, and then expects the records before the faulty one to be there.
-    flush();
-    throw;
-  }
-  flush();
 }
 
 py::list ReadSome(Guarded<Reader>& reader) {
@@ -212,9 +132,12 @@ void DefineWriting(py::module_& module) {
              // On this thread, since Python code that feeds the stream may be bound to it.
              Resources resources;
              resources.threads = threads;
-             WatchFromConsumer(resources);
-             Check(self.Briefly(
-                 [&](Writer& writer) { return WriteArrow(stream, schema, writer, resources); }));
+             const Interruption interruption;
+             interruption.Watch(resources);
+             interruption.RunHere([&] {
+               return self.Locked(
+                   [&](Writer& writer) { return WriteArrow(stream, schema, writer, resources); });
+             });
            })
       .def("flush", [](Self& self) { self.Run([](Writer& writer) { return writer.Flush(); }); })
       .def("close", [](Self& self) {

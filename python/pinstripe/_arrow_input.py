@@ -16,27 +16,43 @@ class OpenStream:
         return self._capsule
 
 
-def stream_of(records: Any) -> object:
-    """The capsule of an Arrow stream."""
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow is not None and isinstance(records, pyarrow.RecordBatchReader):
-        records = pyarrow.RecordBatchReader.from_batches(records.schema, _checked_batches(records))
-    # Arrow would keep a pandas index of evenly spaced numbers only as metadata.
-    if hasattr(type(records), "reset_index") and any(records.index.names):
-        records = records.reset_index()
-    return records.__arrow_c_stream__()
+class ArrowInput(OpenStream):
+    """The stream of a table or a reader. Read it in a `with` block, so that Ctrl-C stays one."""
+
+    def __init__(self, records: Any) -> None:
+        self._interruptions: list[BaseException] = []
+        pyarrow = sys.modules.get("pyarrow")
+        if pyarrow is not None and isinstance(records, pyarrow.RecordBatchReader):
+            batches = _checked_batches(records, self._interruptions)
+            records = pyarrow.RecordBatchReader.from_batches(records.schema, batches)
+        # Arrow would keep a pandas index of evenly spaced numbers only as metadata.
+        if hasattr(type(records), "reset_index") and any(records.index.names):
+            records = records.reset_index()
+        super().__init__(records.__arrow_c_stream__())
+
+    def __enter__(self) -> object:
+        return self._capsule
+
+    def __exit__(self, *_: object) -> None:
+        # Arrow's C interface has turned it into a mere failure of the stream.
+        if self._interruptions:
+            raise self._interruptions.pop() from None
 
 
-def _checked_batches(reader: Any) -> Iterator[Any]:
+def _checked_batches(reader: Any, interruptions: list[BaseException]) -> Iterator[Any]:
     """A reader does not hold its batches to its schema, and once exported they have no types."""
     schema = reader.schema
-    for number, batch in enumerate(reader, 1):
-        if not batch.schema.equals(schema) and _columns_of(batch.schema) != _columns_of(schema):
-            raise ValueError(
-                f"batch {number} has the columns {_columns_of(batch.schema)}, but the schema of "
-                f"its stream has {_columns_of(schema)}; cast the batch"
-            )
-        yield batch
+    try:
+        for number, batch in enumerate(reader, 1):
+            if not batch.schema.equals(schema) and _columns_of(batch.schema) != _columns_of(schema):
+                raise ValueError(
+                    f"batch {number} has the columns {_columns_of(batch.schema)}, but the schema "
+                    f"of its stream has {_columns_of(schema)}; cast the batch"
+                )
+            yield batch
+    except (KeyboardInterrupt, SystemExit) as interruption:
+        interruptions.append(interruption)
+        raise
 
 
 def _columns_of(schema: Any) -> str:

@@ -77,7 +77,11 @@ class Store:
             parent, _, name = info["name"].rstrip("/").rpartition("/")
             if "http" in self._protocols:
                 # A page also links to other places, and to itself in other orders.
-                if parent != address or "?" in name or "#" in name:
+                if (
+                    unquote(parent).removesuffix("/.") != unquote(address)
+                    or "?" in name
+                    or "#" in name
+                ):
                     continue
                 name = unquote(name)
             # An object store may list the folder's own marker.

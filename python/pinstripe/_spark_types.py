@@ -1,5 +1,6 @@
 """Arrow streams in the types that Spark has: no unsigned integers, and no dictionaries."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,7 +42,9 @@ def spark_schema(arrow_schema: Any) -> Any:
 
 def arrow_schema(schema: Any) -> Any:
     """The one in which Spark wants the batches of a Spark schema."""
-    return to_arrow_schema(schema, timezone="UTC")
+    # pyspark 4.1 lacks this parameter, and takes UTC by itself.
+    takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
+    return to_arrow_schema(schema, timezone="UTC") if takes_zone else to_arrow_schema(schema)
 
 
 def spark_batches(stream: object, schema: Any) -> Iterator[Any]:

@@ -15,7 +15,7 @@ _REMOTE_THREADS = 8
 class Stores:
     """What one operation knows of its files. It can be pickled, if its file system can.
 
-    Every path but the argument of `begin_search` has its secrets hidden.
+    A pattern goes through `hide_secrets` before it is searched for, so no path has any.
     """
 
     def __init__(self, filesystem: Any, storage_options: Mapping[str, Any] | None) -> None:
@@ -38,11 +38,11 @@ class Stores:
         """The files that an earlier search found, if there was one."""
         return self._matches.get(pattern, [])
 
-    def begin_search(self, pattern: bytes) -> bytes:
-        """Gives the pattern with its secrets hidden."""
-        hidden = os.fsencode(self._hide(os.fsdecode(pattern)))
-        self._store_of(hidden).forget()
-        return hidden
+    def hide_secrets(self, pattern: bytes) -> bytes:
+        return os.fsencode(self._hide(os.fsdecode(pattern)))
+
+    def begin_search(self, pattern: bytes) -> None:
+        self._store_of(pattern).forget()
 
     def end_search(self, pattern: bytes, paths: list[bytes]) -> None:
         """Keeps only what is needed to read `paths`, since this object travels to executors."""

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
 
 from . import _native
-from ._arrow_input import OpenStream, stream_of
+from ._arrow_input import ArrowInput
 from ._schema import MessageType, PathLike, schema_of
 
 
@@ -75,7 +75,8 @@ class Writer:
         It is faster than `write`, but bad bytes fail the whole file, perhaps in a later call.
         """
         if hasattr(records, "__arrow_c_stream__"):
-            self._open().write_arrow(stream_of(records), self._schema, self._threads)
+            with records if isinstance(records, ArrowInput) else ArrowInput(records) as stream:
+                self._open().write_arrow(stream, self._schema, self._threads)
         else:
             self._open().write_all(records, self._serialize)
 
@@ -123,9 +124,10 @@ def _with_type(records: Any) -> tuple[Any, MessageType]:
         return chain([first], rest), type(first)
     # A DuckDB relation has a length too, but would run its query again.
     is_table = isinstance(records, Sized) and not hasattr(records, "fetchall")
-    stream = stream_of(records)
-    schema = _native.Schema.from_arrow(stream, is_table)
-    return records if is_table else OpenStream(stream), schema
+    source = ArrowInput(records)
+    with source as stream:
+        schema = _native.Schema.from_arrow(stream, is_table)
+    return records if is_table else source, schema
 
 
 def write(

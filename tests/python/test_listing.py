@@ -188,6 +188,9 @@ def test_a_url_keeps_its_host_and_hides_its_password(tmp_path):
         assert ids_in(table) == [0, 1]
     assert "sesame" not in repr(pinstripe.open(url))
     assert "sesame" not in str(pinstripe.query("EXPLAIN SELECT id FROM t", t=url).fetchall())
+    with pytest.raises(ValueError, match="line 1") as failure:
+        pinstripe.query(f"SELECT absent FROM '{url}'")
+    assert "sesame" not in str(failure.value)
     (tmp_path / "day=1/a.pin").write_text("damaged")
     for table in (url, f"{url}/absent.pin", f"{url}/absent*", url.replace(":21", ":22")):
         with pytest.raises((OSError, ValueError), match="hosted://me:") as failure:

@@ -1,6 +1,7 @@
 """Spark, with two executor processes on loopback."""
 
 import os
+import random
 import signal
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pinstripe
 import pyarrow
 import pyspark
 import pytest
+import random_tables
 from fsspec.implementations.local import LocalFileSystem
 from pinstripe._spark_source import location_of
 from pyspark.sql import SparkSession, functions
@@ -132,6 +134,27 @@ def test_writing_commits_all_files_or_none(spark, tmp_path):
 def test_the_reference_queries_give_the_same_answers(spark, requests, reference_queries):
     for sql in reference_queries.values():
         assert_same_as_on_one_machine(spark, sql, t=requests)
+
+
+def test_random_questions_get_the_same_answers(spark, tmp_path):
+    def on_one_machine(sql):
+        return pinstripe.query(sql, t=tmp_path).fetchall()
+
+    def on_spark(sql):
+        # Spark would give times in the local zone.
+        rows = pinstripe.spark.query(spark, sql, t=tmp_path).toArrow().to_pylist()
+        return [row.values() for row in rows]
+
+    def through_the_source(where):
+        frame = spark.read.format("pinstripe").option("where", where).load(str(tmp_path))
+        return frame.select("id").collect()
+
+    rng, answer = random.Random(1), random_tables.answer
+    random_tables.make_table(rng, tmp_path)
+    for sql in [random_tables.query(rng) for _ in range(6)]:
+        assert answer(on_spark, sql) == answer(on_one_machine, sql), sql
+    where = "v >= 2 OR tags IS NULL"
+    assert through_the_source(where) == on_one_machine(f"SELECT id FROM t WHERE {where}")
 
 
 def test_states_merge_in_a_tree(spark, requests):
