@@ -1,5 +1,6 @@
 #include "base/blocks.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,7 +37,13 @@ struct KeptBlocks {
 
 // Never destroyed, since buffers of static and thread storage may be freed after it would be.
 KeptBlocks& Kept() {
-  static auto* const kept = new KeptBlocks;
+  static auto* const kept = [] {
+    auto* const made = new KeptBlocks;
+    // A forked child would wait for ever for a lock that another thread of its parent held.
+    const auto unlock = [] { Kept().mutex.unlock(); };
+    pthread_atfork([] { Kept().mutex.lock(); }, unlock, unlock);
+    return made;
+  }();
   return *kept;
 }
 

@@ -47,4 +47,14 @@ inline bool TakeOffset(std::string_view& text, bool takes_colon, int64_t& second
   return true;
 }
 
+// The same with colons allowed, and perhaps with seconds, as in +00:19:32.
+inline bool TakeOffsetToTheSecond(std::string_view& text, int64_t& seconds) {
+  const int sign = text.starts_with('-') ? -1 : 1;
+  int more = 0;
+  if (!TakeOffset(text, /*takes_colon=*/true, seconds)) return false;
+  if (TakeText(text, ":") && !TakeDigits(text, 2, 2, more)) return false;
+  seconds += int64_t{sign} * more;
+  return true;
+}
+
 }  // namespace pinstripe

@@ -25,7 +25,7 @@ install(DIRECTORY docs TYPE DOC)
 # `./dev packages` builds on Debian, which keeps them here.
 foreach(package IN ITEMS libabsl-dev libbsd-dev libcli11-dev libdragonbox-dev libedit-dev
     libhwy-dev libncurses-dev libisal-dev libprotobuf-dev libre2-dev libsimdjson-dev libsnappy-dev
-    libxxhash-dev libzstd-dev pybind11-dev zlib1g-dev)
+    libutf8proc-dev libxxhash-dev libzstd-dev pybind11-dev zlib1g-dev)
   set(licence FILES /usr/share/doc/${package}/copyright RENAME ${package}.txt OPTIONAL)
   if(SKBUILD)
     install(${licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/third-party COMPONENT wheel)
@@ -44,5 +44,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only for building against the library.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS libabsl-dev libisal-dev libprotobuf-dev libre2-dev
-  libsimdjson-dev libsnappy-dev libxxhash-dev libzstd-dev pkg-config zlib1g-dev)
+  libsimdjson-dev libsnappy-dev libutf8proc-dev libxxhash-dev libzstd-dev pkg-config zlib1g-dev)
 include(CPack)

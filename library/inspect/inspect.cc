@@ -3,6 +3,7 @@
 #include <map>
 
 #include "assembler/projection.h"
+#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "library/inspect/html/html_page.h"
 #include "library/inspect/views.h"
@@ -42,7 +43,7 @@ absl::StatusOr<std::vector<const Column*>> ListColumns(const Column& root,
 
 }  // namespace
 
-absl::Status Inspect(const std::string& path, const InspectOptions& options, Output& output) {
+absl::Status Inspect(const std::string& path, const InspectOptions& options, Output& output) try {
   using View = InspectOptions::View;
   if (!options.query.empty() && options.view != View::kHtml)
     return absl::InvalidArgumentError("only the HTML view shows a query");
@@ -72,6 +73,8 @@ absl::Status Inspect(const std::string& path, const InspectOptions& options, Out
                                                    : ReportLevels;
   PIN_RETURN_IF_ERROR(view(inspected, report));
   return report.Finish();
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

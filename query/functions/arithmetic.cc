@@ -125,10 +125,13 @@ Function BindSum(Arguments& args) {
   const Type a = args.type(0);
   const Type b = args.type(1);
   if (!a.is_time() && !b.is_time()) return OnNumbers<Operator>(args);
-  if (a.kind == Kind::kDate && b.kind == Kind::kInteger) {
-    return Fallible(RowWise(kDate, [](const RowArguments& row, ValueStore& out) {
-      out.AppendInteger(
-          Checked(Operator::Plain(row.integer(0), Int128{row.count(1)} * kDay), kDate));
+  for (const size_t date : {0, 1}) {
+    if (args.type(date).kind != Kind::kDate || args.type(1 - date).kind != Kind::kInteger ||
+        (kSubtracts && date == 1))
+      continue;
+    return Fallible(RowWise(kDate, [date](const RowArguments& row, ValueStore& out) {
+      const Int128 days = Checked(row.integer(1 - date), kInteger);
+      out.AppendInteger(Checked(Operator::Plain(row.integer(date), days * kDay), kDate));
     }));
   }
   if (kSubtracts && a.kind == Kind::kDate && b.kind == Kind::kDate) {
@@ -204,13 +207,25 @@ Vector DivideByPositive(const Call& call) {
                       [](int64_t a, int64_t b) { return Operator()(a, std::max<int64_t>(b, 1)); });
 }
 
+[[noreturn]] void FailOnZeroDivisor() {
+  Fail("division by zero; NULLIF(divisor, 0) gives NULL instead");
+}
+
+// On doubles, `//` is `/` that refuses to divide by zero.
+Function DivideRealsByNonzero(Arguments& args) {
+  return Fallible(OnReals(args, [](double a, double b) {
+    if (b == 0) FailOnZeroDivisor();
+    return a / b;
+  }));
+}
+
 // Integer division and its remainder, which round towards zero.
 template <typename Operator>
 Function BindDivision(Arguments& args) {
   constexpr bool kRemainder = std::is_same_v<Operator, std::modulus<>>;
   const std::optional<Type> type = IntegerResult(args);
-  if (!type)
-    return OnReals(args, [](double a, double b) { return kRemainder ? std::fmod(a, b) : a / b; });
+  if (!type && !kRemainder) return DivideRealsByNonzero(args);
+  if (!type) return OnReals(args, [](double a, double b) { return std::fmod(a, b); });
   Function function{*type, [type = *type](const Call& call) {
                       const Vector& a = call.args[0];
                       const Vector& b = call.args[1];
@@ -224,8 +239,7 @@ Function BindDivision(Arguments& args) {
                       }
                       ValueStore& out = call.arena.NewStore(Storage::kInteger);
                       for (uint32_t i = 0; i < call.size; ++i) {
-                        if (b.integer(i) == 0)
-                          Fail("division by zero; NULLIF(divisor, 0) gives NULL instead");
+                        if (b.integer(i) == 0) FailOnZeroDivisor();
                         out.AppendInteger(Checked(Operator()(a.integer(i), b.integer(i)), type));
                       }
                       return out.view();
@@ -267,6 +281,8 @@ Function BindSignChange(Arguments& args) {
 
 Int128 Shift(Int128 value, int64_t bits, bool left) {
   if (bits < 0) Fail("cannot shift by a negative number of bits");
+  // In DuckDB the result is then 0 or -1, by the width of the type.
+  if (!left && value < 0 && bits >= 64) Fail("cannot shift a negative number by 64 bits or more");
   if (!left || value == 0) return value >> std::min<int64_t>(bits, 127);
   if (bits > 126 || Multiply::Overflows(value, Int128{1} << bits, &value)) {
     FailOutOfRange("overflow in a shift by ", bits, " bits");

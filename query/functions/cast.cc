@@ -17,24 +17,30 @@ namespace pinstripe::query {
 namespace {
 
 // Returns `text`, or a copy in `scratch` without the underscores that stand between digits.
-std::string_view WithoutSeparators(std::string_view text, std::string& scratch) {
+std::string_view WithoutSeparators(std::string_view text, std::string& scratch,
+                                   bool (*is_digit)(unsigned char) = absl::ascii_isdigit) {
   if (text.find('_') == std::string_view::npos) return text;
   for (size_t i = 0; i < text.size(); ++i) {
     const bool separates = text[i] == '_' && i > 0 && i + 1 < text.size() &&
-                           absl::ascii_isdigit(text[i - 1]) && absl::ascii_isdigit(text[i + 1]);
+                           is_digit(text[i - 1]) && is_digit(text[i + 1]);
     if (!separates) scratch += text[i];
   }
   return scratch;
 }
 
-bool ParseReal(std::string_view text, double& value) {
+template <typename Real>
+bool ParseReal(std::string_view text, Real& value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc() && end == text.end()) return true;
   // Only at these does the slower way go further.
   if (end != text.end() && !absl::ascii_isspace(*end) && *end != '_' && *end != '+') return false;
+  if (text.find_first_of("xX") != std::string_view::npos) return false;
   std::string scratch;
-  return text.find_first_of("xX") == std::string_view::npos &&
-         absl::SimpleAtod(Absl(WithoutSeparators(text, scratch)), &value);
+  if constexpr (std::is_same_v<Real, float>) {
+    return absl::SimpleAtof(Absl(WithoutSeparators(text, scratch)), &value);
+  } else {
+    return absl::SimpleAtod(Absl(WithoutSeparators(text, scratch)), &value);
+  }
 }
 
 // Rounds the digits themselves, half away from zero, since a double would lose some of them.
@@ -64,15 +70,29 @@ std::optional<Int128> IntegerNear(double value) {
   return static_cast<Int128>(value);
 }
 
+// Digits after 0x or 0b, which take no sign.
+std::optional<Int128> ParseInBase(std::string_view digits, int base) {
+  std::string scratch;
+  digits = WithoutSeparators(digits, scratch, absl::ascii_isxdigit);
+  Int128 value = 0;
+  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+  if (error != std::errc() || stop != digits.end() || digits[0] == '-') return std::nullopt;
+  return value;
+}
+
 std::optional<Int128> ParseAs(Kind kind, std::string_view text) {
   if (kind == Kind::kInteger) {
     int64_t word = 0;
     const auto [stop, error] = std::from_chars(text.begin(), text.end(), word);
     if (error == std::errc() && stop == text.end()) return word;
     // No number goes on with any other letter.
-    if (stop != text.end() && absl::ascii_isalpha(*stop) && absl::ascii_tolower(*stop) != 'e' &&
-        absl::ascii_tolower(*stop) != 'x')
-      return std::nullopt;
+    const char next = stop != text.end() ? absl::ascii_tolower(*stop) : '\0';
+    if (absl::ascii_isalpha(next) && next != 'e' && next != 'x' && next != 'b') return std::nullopt;
+    text = Std(absl::StripAsciiWhitespace(Absl(text)));
+    if (const size_t mark = text.find_first_of("xXbB"); mark != std::string_view::npos) {
+      if (mark != 1 || text[0] != '0') return std::nullopt;
+      return ParseInBase(text.substr(2), absl::ascii_tolower(text[1]) == 'x' ? 16 : 2);
+    }
     if (const std::optional<Int128> exact = ParseInteger(text)) return exact;
     std::string scratch;
     return ParseRounded(WithoutSeparators(text, scratch));
@@ -82,7 +102,10 @@ std::optional<Int128> ParseAs(Kind kind, std::string_view text) {
     return absl::SimpleAtob(Absl(text), &value) ? std::optional<Int128>(value) : std::nullopt;
   }
   if (kind != Kind::kDuration) return ParseTimestamp(text);
-  const std::optional<Interval> interval = ParseInterval(text);
+  std::optional<Interval> interval = ParseInterval(text);
+  // A number by itself counts seconds.
+  if (!interval && text.find_first_not_of("-0123456789. ") == std::string_view::npos)
+    interval = ParseInterval(Concat(text, " seconds"));
   return interval && interval->months == 0 ? std::optional(interval->nanoseconds) : std::nullopt;
 }
 
@@ -104,6 +127,10 @@ bool AppendAsReal(const Type& from, const Type& to, const RowArguments& row, Val
   double value = 0;
   if (!from.is_text()) {
     value = from.is_real() ? row.real(0) : static_cast<double>(row.integer(0));
+  } else if (float narrow = 0; to.kind == Kind::kFloat) {
+    // By way of a double, the number would be rounded twice.
+    if (!ParseReal(row.text(0), narrow)) return false;
+    value = narrow;
   } else if (!ParseReal(row.text(0), value)) {
     return false;
   }

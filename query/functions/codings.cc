@@ -41,9 +41,11 @@ Function BindHex(Arguments& args) {
     args.ExpectText(0);
     return {kString, HexOfBytes};
   }
-  return RowWise(kString, [](const RowArguments& row, ValueStore& out) {
+  // A negative number is written in two's complement, at the width of its type.
+  const bool is_huge = args.type(0).range == Range::kHuge;
+  return RowWise(kString, [is_huge](const RowArguments& row, ValueStore& out) {
     const auto low = static_cast<uint64_t>(row.integer(0));
-    const auto high = static_cast<uint64_t>(FitsWord(row.integer(0)) ? 0 : row.integer(0) >> 64);
+    const auto high = static_cast<uint64_t>(is_huge ? row.integer(0) >> 64 : 0);
     out.AppendText(high == 0 ? absl::StrFormat("%X", low) : absl::StrFormat("%X%016X", high, low));
   });
 }

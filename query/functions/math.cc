@@ -53,10 +53,13 @@ double RoundReal(double value, int64_t digits, double scale, bool truncates) {
   if (!std::isfinite(scaled)) return value;
   // As std::round and std::trunc, which are calls on the baseline processor.
   const double nudged = scaled + std::copysign(truncates ? 0 : 0x1.fffffffffffffp-2, scaled);
-  const double whole =
-      std::abs(scaled) >= 0x1p52
-          ? scaled
-          : std::copysign(static_cast<double>(static_cast<int64_t>(nudged)), scaled);
+  double whole = std::abs(scaled) >= 0x1p52
+                     ? scaled
+                     : std::copysign(static_cast<double>(static_cast<int64_t>(nudged)), scaled);
+  // The product may have been rounded up to a half: the double 2.675 is a little less than that.
+  if (digits > 0 && !truncates && std::abs(whole - scaled) == 0.5 &&
+      std::fma(std::abs(value), scale, -std::abs(scaled)) < 0)
+    whole = std::trunc(scaled);
   return whole == 0 ? whole : digits < 0 ? whole * scale : whole / scale;
 }
 

@@ -1,10 +1,13 @@
 // LIKE, regular expressions and searches for plain text.
+#include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "base/bytes.h"
+#include "base/per_thread.h"
 #include "query/functions/function.h"
 #include "query/values/kernels.h"
 #include "query/values/padded_text.h"
@@ -123,7 +126,7 @@ struct LikePattern {
         Fail("a LIKE pattern cannot end in its escape character");
       if (!escaped && pattern[i] == '%') {
         parts.emplace_back();
-        regex += ".*";
+        regex += "\\C*";  // Any bytes, as for GappedText, even if they are not UTF-8.
       } else if (!escaped && pattern[i] == '_') {
         has_single_wildcard = true;
         parts.emplace_back();
@@ -166,7 +169,7 @@ Function WithRegex(Arguments& args, const Type& result, RegexSpelling spell, Reg
       std::string pattern;
       std::unique_ptr<Regex> regex;
     };
-    thread_local Compiled cache[16];
+    auto& cache = PerThread<std::array<Compiled, 16>>::Get();
     const bool is_constant = call.args[1].constant;
     Compiled& compiled = cache[id % std::size(cache)];
     ValueStore& out = call.arena.NewStore(result.storage());
@@ -190,12 +193,23 @@ void AppendPartialMatch(Regex& regex, const RowArguments& row, ValueStore& out) 
   out.AppendInteger(regex.Find(row.text(0), 0, {}));
 }
 
-// Tests the lower case of its argument.
-Function IgnoringCase(const Function& test) {
-  return {kBool, [kernel = test.kernel](const Call& call) {
-            const Vector args[] = {InCase(call.args[0], /*upper=*/false, call.arena)};
-            return kernel({args, call.size, call.arena});
-          }};
+std::string InLowerCase(std::string_view text) {
+  Buffer<char> padded(0);
+  Buffer<char> lowered(0);
+  padded.Append(text);
+  AppendInCase(padded.view(), /*upper=*/false, lowered);
+  return std::string(lowered.view());
+}
+
+// Tests the lower case of its first argument.
+Function OnLowerCase(const Function& test) {
+  Function function{
+      kBool, [kernel = test.kernel](const Call& call) {
+        const Vector args[] = {InCase(call.args[0], /*upper=*/false, call.arena), call.args[1]};
+        return kernel({args, call.size, call.arena});
+      }};
+  function.fallible = test.fallible;
+  return function;
 }
 
 // Runs `exact` only on the rows that pass `quick`, as all that it takes do.
@@ -213,32 +227,30 @@ Function Screened(const Function& quick, const Function& exact) {
   return function;
 }
 
+// `read` turns the second argument into a pattern.
+Function LikeTest(Arguments& args, const std::function<LikePattern(std::string_view)>& read) {
+  const auto by_regex = [&] {
+    return WithRegex(
+        args, kBool, [read](std::string_view text) { return read(text).regex; }, AppendFullMatch);
+  };
+  if (!args.constant(1)) return by_regex();
+  LikePattern pattern = read(args.constant(1)->text(0));
+  const Function by_parts = GappedTextTest(std::move(pattern.parts));
+  return pattern.has_single_wildcard ? Screened(by_parts, by_regex()) : by_parts;
+}
+
+// ILIKE is LIKE on the lower case of both sides. RE2's own folding of case is not quite the same.
 Function BindLike(Arguments& args) {
-  const bool any_case = args.function_name() == "ilike";
   const std::string escape(args.size() > 2 ? args.ExpectConstant(2, kString).text(0) : "");
   if (escape.size() > 1) Fail("ESCAPE takes one ASCII character");
   args.ExpectText(0);
   args.ExpectText(1);
-  if (const std::optional<Vector> constant = args.constant(1)) {
-    LikePattern pattern(constant->text(0), escape);
-    if (!pattern.has_single_wildcard) {
-      if (!any_case) return GappedTextTest(std::move(pattern.parts));
-      for (std::string& part : pattern.parts) {
-        Buffer<char> padded(0);
-        Buffer<char> lowered(0);
-        padded.Append(part);
-        AppendInCase(padded.view(), false, lowered);
-        part = lowered.view();
-      }
-      return IgnoringCase(GappedTextTest(std::move(pattern.parts)));
-    }
-  }
-  const auto spell = [=](std::string_view pattern) {
-    return Concat(any_case ? "(?i)" : "", LikePattern(pattern, escape).regex);
-  };
-  Function exact = WithRegex(args, kBool, spell, AppendFullMatch);
-  if (!args.constant(1) || any_case) return exact;
-  return Screened(GappedTextTest(LikePattern(args.constant(1)->text(0), escape).parts), exact);
+  if (args.function_name() == "like")
+    return LikeTest(args, [escape](std::string_view text) { return LikePattern(text, escape); });
+  if (!escape.empty() && absl::ascii_isalpha(escape[0]))
+    Fail("ILIKE cannot take a letter as its ESCAPE; use a sign such as '!'");
+  return OnLowerCase(LikeTest(
+      args, [escape](std::string_view text) { return LikePattern(InLowerCase(text), escape); }));
 }
 
 Function BindSearch(Arguments& args) {
@@ -262,18 +274,29 @@ struct RegexFlags {
   RegexFlags(Arguments& args, size_t index) {
     if (index >= args.size()) return;
     for (const char flag : args.ExpectConstant(index, kString).text(0)) {
-      if (flag == 'i' || flag == 's') {
-        prefix += Concat("(?", std::string(1, flag), ")");
-      } else if (flag == 'g') {
+      if (flag == 'i' || flag == 'c') {
+        ignores_case = flag == 'i';
+      } else if (flag == 's' || flag == 'm' || flag == 'n' || flag == 'p') {
+        dot_takes_newline = flag == 's';
+      } else if (flag == 'l') {
+        literal = true;
+      } else if (flag == 'g' && args.function_name() == "regexp_replace") {
         global = true;
-      } else if (flag != 'c') {
-        Fail("the options of a regular expression are c, g, i and s");
+      } else {
+        Fail(
+            "the options of a regular expression are c, i, l, m, n, p and s, and in REGEXP_REPLACE "
+            "g");
       }
     }
   }
-  std::string operator()(std::string_view pattern) const { return Concat(prefix, pattern); }
+  std::string operator()(std::string_view pattern) const {
+    return Concat(ignores_case ? "(?i)" : "", dot_takes_newline ? "(?s)" : "",
+                  literal ? RE2::QuoteMeta(Piece(pattern)) : std::string(pattern));
+  }
 
-  std::string prefix;
+  bool ignores_case = false;
+  bool dot_takes_newline = false;
+  bool literal = false;
   bool global = false;
 };
 

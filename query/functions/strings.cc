@@ -1,5 +1,6 @@
 // Functions of strings and bytes. Positions start at 1, and count characters in a string.
 #include <absl/strings/ascii.h>
+#include <utf8proc.h>
 
 #include <array>
 
@@ -153,22 +154,32 @@ Function BindEnd(Arguments& args) {
           }};
 }
 
-std::string_view TrimCharacters(std::string_view text, std::string_view unwanted, bool left,
-                                bool right) {
+// Takes characters off the ends for as long as `is_unwanted(bytes of the character)`.
+template <typename IsUnwanted>
+std::string_view TrimCharacters(std::string_view text, bool left, bool right,
+                                IsUnwanted is_unwanted) {
   while (left && !text.empty()) {
     const std::string_view first = text.substr(0, BytesOfCharacters(text, 1));
-    if (unwanted.find(first) == std::string_view::npos) break;
+    if (!is_unwanted(first)) break;
     text.remove_prefix(first.size());
   }
   while (right && !text.empty()) {
     size_t last = text.size() - 1;
     while (last > 0 && IsContinuationByte(text[last])) --last;
-    if (unwanted.find(text.substr(last)) == std::string_view::npos) break;
+    if (!is_unwanted(text.substr(last))) break;
     text = text.substr(0, last);
   }
   return text;
 }
 
+// Unicode's spaces include the no-break space, but neither tabs nor line ends.
+bool IsSpace(std::string_view character) {
+  const int32_t code = TakeCharacter(character);
+  return code > 0 && character.empty() && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS;
+}
+
+// `unwanted` is ASCII. With kAnySpace it is a space, and stands for all of Unicode's.
+template <bool kAnySpace>
 Vector TrimBytes(const Call& call, std::string_view unwanted, bool left, bool right) {
   std::array<uint8_t, 256> is_unwanted{};
   for (const char byte : unwanted) is_unwanted[static_cast<uint8_t>(byte)] = 1;
@@ -183,7 +194,10 @@ Vector TrimBytes(const Call& call, std::string_view unwanted, bool left, bool ri
     }
     while (left && begin < end && goes(begin) != 0) ++begin;
     while (right && begin < end && goes(end - 1) != 0) --end;
-    return std::string_view(text.data() + begin, end - begin);
+    const std::string_view rest(text.data() + begin, end - begin);
+    if (kAnySpace && !rest.empty() && !absl::ascii_isascii(rest.front() | rest.back())) [[unlikely]]
+      return TrimCharacters(rest, left, right, IsSpace);
+    return rest;
   });
 }
 
@@ -192,12 +206,14 @@ Function BindTrim(Arguments& args) {
   const bool left = args.function_name() != "rtrim";
   const bool right = args.function_name() != "ltrim";
   return {type, [=](const Call& call) {
-            if (call.args.size() == 1) return TrimBytes(call, " ", left, right);
+            if (call.args.size() == 1) return TrimBytes<true>(call, " ", left, right);
             const Vector& unwanted = call.args[1];
             if (unwanted.constant && IsAsciiPadded(unwanted.texts[0]))
-              return TrimBytes(call, unwanted.texts[0], left, right);
+              return TrimBytes<false>(call, unwanted.texts[0], left, right);
             return CutTexts(call, [&](std::string_view text, size_t i) {
-              return TrimCharacters(text, unwanted.text(i), left, right);
+              return TrimCharacters(text, left, right, [&](std::string_view character) {
+                return unwanted.text(i).find(character) != std::string_view::npos;
+              });
             });
           }};
 }
@@ -263,18 +279,41 @@ Function BindPosition(Arguments& args) {
       }};
 }
 
+// Takes what a reader sees as one character, such as a letter with its accents, or a flag.
+std::string_view TakeGrapheme(std::string_view& text) {
+  // Below the combining accents, only CR and LF join.
+  constexpr int32_t kFirstJoining = 0x300;
+  const std::string_view whole = text;
+  int32_t state = 0;
+  for (int32_t last = TakeCharacter(text); !text.empty();) {
+    std::string_view rest = text;
+    const int32_t next = TakeCharacter(rest);
+    if (std::min(last, next) < 0 || (std::max(last, next) < kFirstJoining && last != '\r') ||
+        utf8proc_grapheme_break_stateful(last, next, &state))
+      break;
+    last = next;
+    text = rest;
+  }
+  return whole.substr(0, whole.size() - text.size());
+}
+
+// As in DuckDB, ASCII text is reversed by bytes, and any other by graphemes.
 char* WriteReversed(std::string_view text, char* to) {
   char* const end = to + text.size();
   to = end;
+  const bool is_ascii = IsAsciiPadded(text);
   while (!text.empty()) {
-    if (text.size() >= 8 && (Load<uint64_t>(text.data()) & kHighBits) == 0) {
+    if (is_ascii && text.size() >= 8) {
       Store(__builtin_bswap64(Load<uint64_t>(text.data())), to -= 8);
       text.remove_prefix(8);
-      continue;
+    } else if (is_ascii ||
+               (text.size() > 1 && text[0] != '\r' && absl::ascii_isascii(text[0] | text[1]))) {
+      *--to = text[0];
+      text.remove_prefix(1);
+    } else {
+      const std::string_view grapheme = TakeGrapheme(text);
+      std::ranges::copy(grapheme, to -= grapheme.size());
     }
-    const char* character = text.data();
-    absl::ascii_isascii(*character) ? text.remove_prefix(1) : void(TakeCharacter(text));
-    for (const char* byte = text.data(); byte != character;) *--to = *--byte;
   }
   return end;
 }

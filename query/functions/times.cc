@@ -11,6 +11,8 @@
 #include "query/values/text.h"
 #include "query/values/time.h"
 #include "query/values/time_format.h"
+#include "query/values/time_parser.h"
+#include "query/values/weeks.h"
 
 namespace pinstripe::query {
 namespace {
@@ -90,7 +92,7 @@ Function FromCount(Arguments& args, const Type& type, int64_t unit) {
       // A double near today's date is no finer than a microsecond; more digits would be noise.
       const int64_t step = unit > kMicrosecond ? kMicrosecond : 1;
       const int64_t steps_per_unit = unit / step;
-      const double steps = std::round(row.real(0) * static_cast<double>(steps_per_unit));
+      const double steps = std::nearbyint(row.real(0) * static_cast<double>(steps_per_unit));
       if (!(std::abs(steps) < 1e30)) FailOutOfRange("the number is out of range for ", type.name());
       out.AppendInteger(Checked(static_cast<Int128>(steps) * step, type));
     })));
@@ -133,8 +135,10 @@ Function BindEpoch(Arguments& args) {
   ExpectTime(args, 0);
   if (name == "epoch") return Seconds(0);
   const int64_t unit = UnitOfName(name);
-  return Monotonic({kHugeInteger, [unit](const Call& call) {
-                      return OverTimes(call, 0, unit, [half = unit / 2](auto time, auto in_units) {
+  // As in DuckDB, only the milliseconds of a timestamp are rounded. All else is cut towards zero.
+  const int64_t half = unit == kMillisecond && args.type(0).is_instant() ? unit / 2 : 0;
+  return Monotonic({kHugeInteger, [unit, half](const Call& call) {
+                      return OverTimes(call, 0, unit, [half](auto time, auto in_units) {
                         return time < 0 ? -in_units(half - time) : in_units(time + half);
                       });
                     }});
@@ -178,17 +182,34 @@ Function Bucket(Arguments& args, const Interval& width) {
 }
 
 Function BindTruncate(Arguments& args) {
-  return Bucket(args, UnitNamed(args.ExpectConstant(0, kString).text(0)));
+  const Interval unit = UnitNamed(args.ExpectConstant(0, kString).text(0));
+  if (args.type(1).kind != Kind::kDuration || unit.months != 0) return Bucket(args, unit);
+  // An interval is cut towards zero.
+  return Monotonic(
+      RowWise(kDuration, [step = unit.nanoseconds](const RowArguments& row, ValueStore& out) {
+        out.AppendInteger(row.integer(1) / step * step);
+      }));
 }
 
-Function BindBucket(Arguments& args) {
-  if (args.type(0).kind != Kind::kString) {
-    return Bucket(args, {0, args.ExpectConstant(0, kDuration).integer(0)});
-  }
+Interval BucketWidth(Arguments& args) {
+  if (args.type(0).kind != Kind::kString) return {0, args.ExpectConstant(0, kDuration).integer(0)};
   const std::string_view text = args.ExpectConstant(0, kString).text(0);
   const std::optional<Interval> width = ParseInterval(text);
   if (!width) Fail(Excerpt(text), " is not an interval, such as '5 minutes'");
-  return Bucket(args, *width);
+  return *width;
+}
+
+// The bucket of a date is the date on which it starts.
+Function BindBucket(Arguments& args) {
+  const bool gives_date = args.type(1).kind == Kind::kDate &&
+                          (args.size() < 3 || args.type(2).kind != Kind::kTimestamp);
+  Function starts = Bucket(args, BucketWidth(args));
+  if (!gives_date) return starts;
+  return Monotonic({kDate, [kernel = starts.kernel](const Call& call) {
+                      const Vector times[] = {kernel(call)};
+                      return ByDay({times, call.size, call.arena}, 0,
+                                   [](int64_t day) { return Int128{day} * kDay; });
+                    }});
 }
 
 // How many boundaries of the unit lie between two times. Weeks are whole runs of seven days.
@@ -218,24 +239,22 @@ Function BindDifference(Arguments& args) {
   return InStepsOf(unit.nanoseconds, {kHugeInteger, differences});
 }
 
-// An ISO week belongs to the year of its Thursday.
-int64_t ThursdayOf(int64_t day) { return day + 4 - IsoWeekday(day); }
-
 // A part of the time in argument `time`. Parts below a second include the seconds.
 Function Part(Arguments& args, std::string_view name, size_t time) {
   static constexpr struct {
     std::string_view names;
     int64_t (*of)(int64_t day);
   } kDateParts[] = {
-      {"year,years", [](int64_t day) { return Date::OfDay(day).year; }},
-      {"quarter", [](int64_t day) -> int64_t { return (Date::OfDay(day).month + 2) / 3; }},
-      {"month,months", [](int64_t day) -> int64_t { return Date::OfDay(day).month; }},
-      {"day,days,dayofmonth", [](int64_t day) -> int64_t { return Date::OfDay(day).day; }},
+      {"decade,decades", [](int64_t day) { return Date::OfDay(day).year / 10; }},
+      {"year,years,y,yr,yrs", [](int64_t day) { return Date::OfDay(day).year; }},
+      {"quarter,quarters", [](int64_t day) -> int64_t { return (Date::OfDay(day).month + 2) / 3; }},
+      {"month,months,mon,mons", [](int64_t day) -> int64_t { return Date::OfDay(day).month; }},
+      {"day,days,d,dayofmonth", [](int64_t day) -> int64_t { return Date::OfDay(day).day; }},
       {"doy,dayofyear", DayOfYear},
       {"dow,dayofweek,weekday", [](int64_t day) { return IsoWeekday(day) % 7; }},
       {"isodow", IsoWeekday},
-      {"week", [](int64_t day) { return (DayOfYear(ThursdayOf(day)) + 6) / 7; }},
-      {"isoyear", [](int64_t day) { return Date::OfDay(ThursdayOf(day)).year; }},
+      {"week,weeks,w,weekofyear", IsoWeek},
+      {"isoyear", IsoYear},
   };
   ExpectTime(args, time);
   if (name == "epoch") return Seconds(time);
@@ -287,41 +306,45 @@ Function BindAddMonths(Arguments& args) {
   }));
 }
 
-// Calls `append(format, row, out)`, where the format is in argument `arg`.
-template <typename Append>
-Function WithFormat(const Type& type, size_t arg, Append append) {
-  return {type, [=](const Call& call) {
-            ValueStore& out = call.arena.NewStore(type.storage());
-            std::optional<TimeFormat> format;
-            const bool varies = !call.args[arg].constant;
-            for (RowArguments row{call.args, 0}; row.row < call.size; ++row.row) {
-              if (!format || (varies && format->text() != row.text(arg)))
-                format.emplace(row.text(arg));
-              append(*format, row, out);
-            }
-            return out.view();
-          }};
+// Calls `append(format, row, out)`, where the Format is made from argument `arg`.
+template <typename Format, typename Append>
+Function WithFormat(Arguments& args, size_t arg, const Type& type, Append append) {
+  args.Expect(arg, kString);
+  std::optional<Format> constant;
+  if (args.constant(arg)) constant.emplace(args.constant(arg)->text(0));
+  Function function{
+      type, [=](const Call& call) {
+        ValueStore& out = call.arena.NewStore(type.storage());
+        std::optional<Format> latest;
+        for (RowArguments row{call.args, 0}; row.row < call.size; ++row.row) {
+          if (!constant && (!latest || row.text(arg) != call.args[arg].text(row.row - 1)))
+            latest.emplace(row.text(arg));
+          append(constant ? *constant : *latest, row, out);
+        }
+        return out.view();
+      }};
+  function.fallible = !constant;
+  return function;
 }
 
 Function BindFormat(Arguments& args) {
   const size_t time = args.type(1).is_instant() ? 1 : 0;
   args.Expect(time, kTimestamp);
-  args.Expect(1 - time, kString);
-  return WithFormat(kString, 1 - time,
-                    [time](const TimeFormat& format, const RowArguments& row, ValueStore& out) {
-                      format.Append(row.integer(time), out.text());
-                      out.EndText();
-                    });
+  return WithFormat<TimeFormat>(
+      args, 1 - time, kString,
+      [time](const TimeFormat& format, const RowArguments& row, ValueStore& out) {
+        format.Append(row.integer(time), out.text());
+        out.EndText();
+      });
 }
 
 Function BindParse(Arguments& args) {
   args.Expect(0, kString);
-  args.Expect(1, kString);
-  return Fallible(WithFormat(
-      kTimestamp, 1, [](const TimeFormat& format, const RowArguments& row, ValueStore& out) {
-        const std::optional<Int128> time = format.Parse(row.text(0));
+  return Fallible(WithFormat<TimeParser>(
+      args, 1, kTimestamp, [](const TimeParser& parser, const RowArguments& row, ValueStore& out) {
+        const std::optional<Int128> time = parser.Parse(row.text(0));
         if (!time) Fail(Excerpt(row.text(0)), " does not fit the format ", Excerpt(row.text(1)));
-        out.AppendInteger(Checked(*time, kTimestamp));
+        out.AppendInteger(*time);
       }));
 }
 

@@ -3,12 +3,12 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 #include <google/protobuf/descriptor.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <cwctype>
 
 #include "assembler/value_text.h"
 #include "base/number_text.h"
@@ -115,18 +115,16 @@ bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
         return bits;
       },
       out.Extend(text.size()));
-  const locale_t locale = all_bits < 0x80 ? nullptr : UnicodeLocale();
-  if (locale == nullptr) return true;
+  if (all_bits < 0x80) return true;
   // A letter may change its length, so the text is rewritten from the first that does.
-  const auto change = upper ? towupper_l : towlower_l;
+  const auto change = upper ? utf8proc_toupper : utf8proc_tolower;
   bool is_in_place = true;
   for (std::string_view rest = text; !rest.empty();) {
     if (is_in_place) rest.remove_prefix(AsciiPrefixSize(rest));
     if (rest.empty()) break;
     const size_t before = rest.size();
     const int32_t character = TakeCharacter(rest);
-    const auto changed =
-        character < 0 ? character : static_cast<int32_t>(change(character, locale));
+    const int32_t changed = character < 0 ? character : change(character);
     if (is_in_place && changed == character) continue;
     const size_t end = out.size();
     AppendCharacter(changed, out);

@@ -1,6 +1,7 @@
 #include "query/values/time.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <re2/re2.h>
 
 #include "base/bytes.h"
@@ -19,13 +20,24 @@ void AppendClock(int64_t nanoseconds, Buffer<char>& out) {
   out.resize(out.view().find_last_not_of('0') + 1);
 }
 
+// The seconds may be left out.
 bool TakeClock(std::string_view& text, TimeFields& fields) {
   if (!TakeDigits(text, 1, 2, fields.hour) || !TakeText(text, ":") ||
-      !TakeDigits(text, 2, 2, fields.minute))
+      !TakeDigits(text, 1, 2, fields.minute))
     return false;
   if (!TakeText(text, ":")) return true;
-  return TakeDigits(text, 2, 2, fields.second) &&
-         (!TakeText(text, ".") || TakeFraction(text, fields.nanoseconds));
+  if (!TakeDigits(text, 1, 2, fields.second)) return false;
+  if (TakeText(text, ".")) TakeFraction(text, fields.nanoseconds);
+  return true;
+}
+
+// Its parts are separated by one of - / \ and a space.
+bool TakeDate(std::string_view& text, Date& date) {
+  if (!TakeDigits(text, 4, 6, date.year) || text.empty()) return false;
+  const std::string_view separator = text.substr(0, 1);
+  return (text[0] == '-' || text[0] == '/' || text[0] == '\\' || text[0] == ' ') &&
+         TakeText(text, separator) && TakeDigits(text, 1, 2, date.month) &&
+         TakeText(text, separator) && TakeDigits(text, 1, 2, date.day);
 }
 
 // `whole`.`fraction` times `unit`, without the rounding of a double.
@@ -66,8 +78,13 @@ std::optional<Interval> ParseUnit(std::string_view name) {
 
 std::optional<Interval> ParseInterval(std::string_view text) {
   static const LazyRE2 kAmount = {R"(\s*([-+]?)(\d{1,18})(?:\.(\d+))?\s*([a-zA-Z]+)\s*)"};
-  static const LazyRE2 kClock = {R"(\s*([-+]?)(\d{1,9}):(\d\d)(?::(\d\d)(?:\.(\d+))?)?\s*)"};
+  static const LazyRE2 kClock = {
+      R"(\s*([-+]?)(\d{1,9}):([0-5]?\d)(?::([0-5]?\d)(?:\.(\d+))?)?(?:\s+|$))"};
   constexpr int64_t kMaxMonths = 1 << 30;
+  text = Std(absl::StripAsciiWhitespace(Absl(text)));
+  TakeText(text, "@");
+  const bool is_ago = absl::EndsWithIgnoreCase(Absl(text), " ago");
+  if (is_ago) text.remove_suffix(std::string_view(" ago").size());
   re2::StringPiece rest(text.data(), text.size());
   Interval total;
   do {
@@ -91,24 +108,27 @@ std::optional<Interval> ParseInterval(std::string_view text) {
     total.nanoseconds += sign == "-" ? -part.nanoseconds : part.nanoseconds;
     if (total.nanoseconds > kDuration.max() || total.nanoseconds < kDuration.min()) return {};
   } while (!rest.empty());
-  return total;
+  return is_ago ? Interval{-total.months, -total.nanoseconds} : total;
 }
 
 std::optional<Int128> ParseTimestamp(std::string_view text) {
   text = Std(absl::StripAsciiWhitespace(Absl(text)));
   TimeFields fields;
-  if (!TakeDigits(text, 4, 6, fields.date.year) || !TakeText(text, "-") ||
-      !TakeDigits(text, 1, 2, fields.date.month) || !TakeText(text, "-") ||
-      !TakeDigits(text, 1, 2, fields.date.day))
-    return std::nullopt;
-  if (text.size() > 1 && absl::ascii_isdigit(text[1]) &&
-      (TakeText(text, " ") || TakeText(text, "T") || TakeText(text, "t")) &&
-      !TakeClock(text, fields))
-    return std::nullopt;
+  if (!TakeDate(text, fields.date)) return std::nullopt;
+  if (TakeText(text, " ") || TakeText(text, "T") || TakeText(text, "t")) {
+    text = Std(absl::StripLeadingAsciiWhitespace(Absl(text)));
+    const bool is_zone = text.starts_with('+') || text.starts_with('-') || text == "UTC";
+    if (!is_zone && !TakeClock(text, fields)) return std::nullopt;
+  }
   text = Std(absl::StripLeadingAsciiWhitespace(Absl(text)));
-  const bool is_utc = text.empty() || text == "Z" || text == "z" || text == "UTC";
-  if (!is_utc && (!TakeOffset(text, /*takes_colon=*/true, fields.offset_seconds) || !text.empty()))
+  const bool is_utc = text.empty() || text == "Z" || text == "z" || text == "UTC" || text == "GMT";
+  if (!is_utc && (!TakeOffsetToTheSecond(text, fields.offset_seconds) || !text.empty()))
     return std::nullopt;
+  // ISO 8601 writes the end of a day as 24:00:00.
+  if (fields.hour == 24 && fields.minute == 0 && fields.second == 0 && fields.nanoseconds == 0) {
+    fields.hour = 0;
+    fields.offset_seconds -= kDay / kSecond;
+  }
   return fields.ToTimestamp();
 }
 

@@ -1,6 +1,7 @@
+// The formats of STRFTIME and STRPTIME, whose codes are DuckDB's.
 #pragma once
 
-#include <optional>
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,29 +11,36 @@
 
 namespace pinstripe::query {
 
-// A format of STRFTIME or STRPTIME. The usual codes are worked here, and the others by Abseil,
-// which takes ten times as long.
+inline constexpr std::array<std::string_view, 12> kMonthNames = {
+    "January", "February", "March",     "April",   "May",      "June",
+    "July",    "August",   "September", "October", "November", "December"};
+inline constexpr std::array<std::string_view, 7> kWeekdayNames = {
+    "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
+// The short form of a name is this many of its letters.
+inline constexpr size_t kShortNameBytes = 3;
+
+// A code of a format, or the plain text between two codes.
+struct FormatStep {
+  char code = 0;       // The letter after %, or 0 for plain text.
+  bool padded = true;  // With zeros, unless the code is written as in %-d.
+  std::string text;
+};
+
+// A code that stands for several, such as %c, is replaced by those. Fails for an unknown code.
+std::vector<FormatStep> SplitTimeFormat(std::string_view format);
+
+// Writes times as STRFTIME does.
 class TimeFormat {
  public:
+  // Fails if `format` is not valid.
   explicit TimeFormat(std::string_view format);
 
-  const std::string& text() const { return text_; }
   void Append(Int128 timestamp, Buffer<char>& out) const;
-  std::optional<Int128> Parse(std::string_view text) const;
 
  private:
-  struct Step {
-    char code = 0;  // The letter after %. 0 is plain text, and '%' a code with modifiers.
-    std::string text;
-  };
-
   void MakeStencil();
-  void Add(std::string_view format);
-  std::optional<Int128> ParseUsual(std::string_view text) const;
 
-  std::string text_;
-  std::vector<Step> steps_;
-  std::string for_parsing_;  // In Abseil's spelling.
+  std::vector<FormatStep> steps_;
   // A format of numbers from years to seconds is this text, with pairs of digits put in its gaps.
   struct Gap {
     size_t offset;

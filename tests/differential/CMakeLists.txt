@@ -13,3 +13,8 @@ endfunction()
 
 duckdb_test(Differential.FlatQueriesAgreeWithDuckDB flat)
 duckdb_test(Differential.JoinsSetsAndWindowsAgreeWithDuckDB joins)
+
+if(PINSTRIPE_BUILD_PYTHON)
+  pinstripe_pytest(Differential.FunctionsAgreeWithDuckDB ${CMAKE_CURRENT_SOURCE_DIR}/test_functions.py)
+  pinstripe_pytest(Differential.StrptimeAgreesWithDuckDB ${CMAKE_CURRENT_SOURCE_DIR}/test_strptime.py)
+endif()

@@ -6,6 +6,7 @@
 
 #include "query/values/divisor.h"
 #include "query/values/time_format.h"
+#include "query/values/time_parser.h"
 #include "tests/support/random.h"
 
 namespace pinstripe::query {
@@ -36,15 +37,26 @@ TEST(Times, DatesAreAbseilsInAnyEra) {
   }
 }
 
+// A time in the years 1000 to 9999, which Abseil and DuckDB write alike.
+int64_t RandomMilliseconds(test::Random& random) {
+  constexpr int64_t kFirst = -30'610'000'000'000;
+  constexpr int64_t kLast = 253'402'000'000'000;
+  return kFirst + static_cast<int64_t>(random.Number() % (kLast - kFirst));
+}
+
 TEST(Times, FormatsWriteAndReadAsAbseilsDo) {
   test::Random random(3);
   for (const auto& [ours, abseils] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"%d/%b/%Y:%H:%M:%S.%n %z", "%d/%b/%Y:%H:%M:%E9S %z"},
-           {"%FT%T.%f%Ez", "%Y-%m-%dT%H:%M:%E6S%Ez"},
+           {"%d/%b/%Y:%H:%M:%S.%n", "%d/%b/%Y:%H:%M:%E9S"},
+           {"%G-W%V-%uT%T.%f", "%G-W%V-%uT%H:%M:%E6S"},
+           {"%Y %j %I %p %M %S %g", "%Y %j %I %p %M %S %E3f"},
+           {"%Y %U %w %T.%g", "%Y %U %w %H:%M:%E3S"},
+           {"%Y %W %w %T.%g", "%Y %W %w %H:%M:%E3S"},
            {"100%% on %A, %c.%g", "100%% on %A, %Y-%m-%d %H:%M:%E3S"}}) {
     const TimeFormat format(ours);
+    const TimeParser parser(std::string(ours) + " %z");
     for (int i = 0; i < 3000; ++i) {
-      const int64_t milliseconds = static_cast<int64_t>(random.Number()) >> 16;
+      const int64_t milliseconds = RandomMilliseconds(random);
       const absl::Time time = absl::FromUnixMillis(milliseconds);
       const Int128 timestamp = Int128{milliseconds} * kMillisecond;
       Buffer<char> text;
@@ -52,22 +64,20 @@ TEST(Times, FormatsWriteAndReadAsAbseilsDo) {
       ASSERT_EQ(text.view(), absl::FormatTime(abseils, time, absl::UTCTimeZone()));
       const absl::TimeZone zone =
           absl::FixedTimeZone(900 * (static_cast<int>(random.Below(97)) - 48));
-      const bool has_zone = format.text().ends_with('z');
-      const std::string local =
-          absl::FormatTime(abseils, time, has_zone ? zone : absl::UTCTimeZone());
-      ASSERT_TRUE(format.Parse(local) == timestamp) << local;
+      const std::string local = absl::FormatTime(std::string(abseils) + " %z", time, zone);
+      ASSERT_TRUE(parser.Parse(local) == timestamp) << local;
     }
   }
   for (int i = 0; i < 3000; ++i) {
-    const int64_t seconds = static_cast<int64_t>(random.Number()) >> 24;
+    const int64_t seconds = RandomMilliseconds(random) / 1000;
     const char* numeric = "%d.%m.%Y, 5%% at %H%M:%S";
     Buffer<char> text;
     TimeFormat(numeric).Append(Int128{seconds} * kSecond, text);
     ASSERT_EQ(text.view(),
               absl::FormatTime(numeric, absl::FromUnixSeconds(seconds), absl::UTCTimeZone()));
   }
-  EXPECT_FALSE(TimeFormat("%Y-%m-%d").Parse("2023-02-29"));
-  EXPECT_TRUE(TimeFormat("%Y%m%d").Parse("19700102") == kDay);
+  EXPECT_FALSE(TimeParser("%Y-%m-%d").Parse("2023-02-29"));
+  EXPECT_TRUE(TimeParser("%Y%m%d").Parse("19700102") == kDay);
 }
 
 }  // namespace
