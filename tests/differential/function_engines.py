@@ -198,7 +198,7 @@ def our_outcomes(template, table, theirs):
 
 
 def other_ways(template, table, expected):
-    """Yields the name of each other way to compute `template`, its `run`, and the ids to try it on."""
+    """Yields each other way to compute `template`: its name, its `run` and the ids to try."""
     generator = random.Random(template)
     ids = list(expected)
     columns = columns_of(table)

@@ -41,7 +41,7 @@ TEST(Times, DatesAreAbseilsInAnyEra) {
 int64_t RandomMilliseconds(test::Random& random) {
   constexpr int64_t kFirst = -30'610'000'000'000;
   constexpr int64_t kLast = 253'402'000'000'000;
-  return kFirst + static_cast<int64_t>(random.Number() % (kLast - kFirst));
+  return kFirst + static_cast<int64_t>(random.Below(kLast - kFirst));
 }
 
 TEST(Times, FormatsWriteAndReadAsAbseilsDo) {
