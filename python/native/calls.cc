@@ -15,11 +15,6 @@ namespace {
 constexpr char kStreamName[] = "arrow_array_stream";
 constexpr char kInterrupted[] = "interrupted";
 
-// A traceback shows the message, which may quote any bytes.
-std::string MessageOf(const absl::Status& status) {
-  return PrintableLines({status.message().data(), status.message().size()});
-}
-
 PyObject* ExceptionFor(absl::StatusCode code) {
   switch (code) {
     case absl::StatusCode::kInvalidArgument:
@@ -81,6 +76,10 @@ struct Attendance {
 };
 
 }  // namespace
+
+std::string MessageOf(const absl::Status& status) {
+  return PrintableLines({status.message().data(), status.message().size()});
+}
 
 void Check(const absl::Status& status) {
   if (status.ok()) return;

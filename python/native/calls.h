@@ -10,12 +10,16 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "pinstripe/arrow_abi.h"
 #include "pinstripe/options.h"
 #include "python/native/gil.h"
 
 namespace pinstripe::python {
+
+// Fit to show on a terminal, though the status may quote any bytes.
+std::string MessageOf(const absl::Status& status);
 
 // Raises the built-in exception that fits a failure.
 void Check(const absl::Status& status);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "pinstripe/reader.h"
+#include "pinstripe/writer.h"
 #include "python/native/calls.h"
 
 namespace pinstripe::python {
@@ -23,8 +24,14 @@ class Guarded {
     if constexpr (std::is_same_v<Inner, Reader>) {
       auto* reader = new Reader(std::move(inner_));
       DestroyReading(creator_, [reader] { delete reader; });
+    } else if constexpr (std::is_same_v<Inner, Writer>) {
+      // One that is still open finishes its file, which takes time.
+      WithoutAnyGil([&] { const Writer destroyed = std::move(inner_); });
     }
   }
+
+  // Whether this process is a fork of the one that made it.
+  bool is_inherited() const { return getpid() != creator_; }
 
   template <typename Use>
   auto Briefly(Use use) {
@@ -45,7 +52,7 @@ class Guarded {
     std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock.owns_lock()) {
       // The thread that holds the lock may have stayed in the parent.
-      if (getpid() != creator_) throw py::value_error("it was made before a fork; make another");
+      if (is_inherited()) throw py::value_error("it was made before a fork; make another");
       lock.lock();
     }
     return use(inner_);

@@ -76,10 +76,13 @@ py::tuple ToPython(const FileReport& report) {
 }
 
 py::dict ToPython(const WriteSummary& summary) {
+  py::list warnings;
+  for (const std::string& warning : summary.warnings) warnings.append(PrintableLines(warning));
   return py::dict(py::arg("records") = summary.records, py::arg("file_bytes") = summary.file_bytes,
                   py::arg("files") = BytesOf(summary.files),
                   py::arg("skipped_records") = summary.skipped_records,
-                  py::arg("first_faults") = BytesOf(summary.first_faults));
+                  py::arg("first_faults") = BytesOf(summary.first_faults),
+                  py::arg("warnings") = warnings);
 }
 
 template <typename Options, typename Export>
@@ -140,6 +143,13 @@ void DefineWriting(py::module_& module) {
              });
            })
       .def("flush", [](Self& self) { self.Run([](Writer& writer) { return writer.Flush(); }); })
+      .def("is_inherited", &Self::is_inherited)
+      .def("discard",
+           [](Self& self) { Check(self.Briefly([](Writer& writer) { return writer.Discard(); })); })
+      .def("abandon",
+           [](Self& self) {
+             return MessageOf(self.Briefly([](Writer& writer) { return writer.Abandon(); }));
+           })
       .def("close", [](Self& self) {
         absl::StatusOr<WriteSummary> summary;
         self.Run([&](Writer& writer) { return (summary = writer.Close()).status(); });
@@ -186,6 +196,7 @@ void DefineChecking(py::module_& module) {
     const ReadOptions reading = ReadOptionsOf(given);
     VerifyOptions options = {
         .schema = schema, .file_system = reading.file_system, .resources = reading.resources};
+    options.overwrite = WriteOptionsOf(given).overwrite;
     return ToPython(Interruptibly(options.resources, [&] {
       return output.has_value() ? RecoverFile(path, *output, options) : VerifyFile(path, options);
     }));

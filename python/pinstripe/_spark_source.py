@@ -119,7 +119,13 @@ class _Writer(DataSourceArrowWriter):  # type: ignore[misc]
         schema = arrow_schema(self._schema)
         cast = (batch.cast(schema) for batch in iterator)
         batches = pyarrow.RecordBatchReader.from_batches(schema, cast)
-        write(self._staging / name, batches, compression=self._compression, threads=1)
+        write(
+            self._staging / name,
+            batches,
+            compression=self._compression,
+            threads=1,
+            keep_unfinished=False,
+        )
         return _Written(name)
 
     def commit(self, messages: list[Any]) -> None:

@@ -48,8 +48,16 @@ def verify(
 
 
 def recover(
-    path: PathLike, output: PathLike, type: MessageType = None, *, threads: int | None = None
+    path: PathLike,
+    output: PathLike,
+    type: MessageType = None,
+    *,
+    overwrite: bool = False,
+    threads: int | None = None,
 ) -> FileReport:
-    """Does what `pinstripe recover` does. `type` is for a file that has lost its own schema."""
-    options = {"stores": Stores(None, None), "threads": threads}
+    """Does what `pinstripe recover` does. `type` is for a file that has lost its own schema.
+
+    `overwrite` is as for `write`.
+    """
+    options = {"stores": Stores(None, None), "overwrite": overwrite, "threads": threads}
     return _examine(path, os.fsencode(output), type, options)

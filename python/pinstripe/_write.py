@@ -1,6 +1,7 @@
 """Writing files, from messages, bytes, Arrow or other files."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import chain
 from types import TracebackType
@@ -12,7 +13,13 @@ from ._schema import MessageType, PathLike, schema_of
 
 
 class WriteOptions(TypedDict, total=False):
-    """The keyword arguments of all that writes. They are the flags of `pinstripe shred`."""
+    """The keyword arguments of all that writes. They are the flags of `pinstripe shred`.
+
+    Without `overwrite`, only a .pin file or an empty file is replaced, and never one that has
+    records by one that has none; anything else is a FileExistsError. `keep_unfinished=False` says
+    that the records can be had again, so that a failure need not leave them in a partial file.
+    The output is no more public than the files that it is `made_from`.
+    """
 
     compression: Literal["auto", "none", "snappy", "zstd"]
     page_records: int
@@ -22,6 +29,11 @@ class WriteOptions(TypedDict, total=False):
     bloom: Sequence[str]
     skip_bad: bool
     drop_unknown_keys: bool
+    check_fit: bool
+    drop_folder_keys: bool
+    overwrite: bool
+    keep_unfinished: bool
+    made_from: Sequence[PathLike]
     roll_bytes: int
     roll_age_ms: int
     threads: int
@@ -39,6 +51,8 @@ class WriteSummary(NamedTuple):
 
 
 def _summary_of(fields: dict[str, Any]) -> WriteSummary:
+    for text in fields.pop("warnings"):
+        warnings.warn(text, RuntimeWarning, stacklevel=3)
     for name in ("files", "first_faults"):
         fields[name] = [os.fsdecode(text) for text in fields[name]]
     return WriteSummary(**fields)
@@ -47,14 +61,20 @@ def _summary_of(fields: dict[str, Any]) -> WriteSummary:
 def _checked(options: WriteOptions) -> Mapping[str, object]:
     if unknown := options.keys() - WriteOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return options
+    return {**options, "made_from": _names_of(options.get("made_from", ()))}
 
 
 class Writer:
     """Writes records of one message class to a new file. Threads may share it.
 
-    The file appears, complete, when the `with` block ends or `close` is called. After an exception
-    in the block, whatever was at `path` stays as it was.
+    The file appears when the `with` block ends or `close` is called. It replaces only a .pin file,
+    unless `overwrite` is set. Only `discard` throws records away:
+
+    - After an exception in the block, Ctrl-C too, a rolling writer finishes its last file. Any
+      other leaves `path` as it was, and warns that its records are in a partial file for `recover`.
+    - A writer that is never closed finishes its file when it is collected or Python exits. It
+      replaces no earlier file, but takes another name and says so on standard error.
+    - A forked child cannot use it, and leaves the file alone.
     """
 
     def __init__(self, path: PathLike, type: MessageType, **options: Unpack[WriteOptions]) -> None:
@@ -89,15 +109,26 @@ class Writer:
         writer, self._writer = self._open(), None
         return _summary_of(writer.close())
 
+    def discard(self) -> None:
+        """Closes the writer, and throws away all records that are not in a finished file."""
+        writer, self._writer = self._open(), None
+        writer.discard()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if error is None and self._writer is not None:
+        if self._writer is None or self._writer.is_inherited():
+            return
+        if error is None:
             self.close()
-        self._writer = None
+            return
+        writer, self._writer = self._writer, None
+        outcome = writer.abandon()
+        if ".partial" in outcome:
+            warnings.warn(outcome, RuntimeWarning, stacklevel=2)
 
     def _open(self) -> _native.Writer:
         if self._writer is None:
@@ -137,7 +168,12 @@ def write(
 
     `type` is their message class. By default it is that of the first message, or is derived from
     the Arrow schema. What it cannot hold is a ValueError that names the column.
+
+    After a failure, the records that an iterator or a stream has given are kept as by a `Writer`.
+    `overwrite=True` lets it replace what is no .pin file, or replace records by none.
     """
+    # What a list or a table holds is not lost if this fails.
+    options.setdefault("keep_unfinished", not isinstance(records, Sized))
     if type is None:
         records, type = _with_type(records)
     with Writer(path, type, **options) as writer:

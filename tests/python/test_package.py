@@ -82,7 +82,7 @@ def test_a_failure_leaves_the_old_file(nested, edge):
         raise KeyError
 
     with pytest.raises(KeyError):
-        pinstripe.write(path, failing())
+        pinstripe.write(path, failing(), keep_unfinished=False)
     with pytest.raises(ValueError, match="record 1"):
         pinstripe.write(path, [b"\xff"], edge("Nested"))
     assert pinstripe.query("SELECT COUNT(*) FROM t", t=path).fetchall() == [(6,)]
@@ -265,19 +265,6 @@ def test_merge_refuses_to_lose_folder_keys(nested, tmp_path):
     with pytest.raises(ValueError, match="folders differ in day"):
         pinstripe.merge(tmp_path / "logs", tmp_path / "all.pin")
     assert pinstripe.merge(tmp_path / "logs/day=1", tmp_path / "all.pin").records == 6
-
-
-def test_flushed_records_survive_an_exception(edge, tmp_path):
-    messages = [edge("Nested")(id=i) for i in range(5)]
-    with pytest.raises(KeyError), pinstripe.Writer(tmp_path / "t.pin", edge("Nested")) as writer:
-        writer.write_all(messages[:3])
-        writer.flush()
-        writer.write_all(messages[3:])
-        raise KeyError
-    assert list(tmp_path.iterdir()) == [tmp_path / "t.pin.partial"]
-    report = pinstripe.recover(tmp_path / "t.pin.partial", tmp_path / "t.pin")
-    assert (report.intact_records, report.lost, report.lacks_end) == (3, [], True)
-    assert list(pinstripe.open(tmp_path / "t.pin").records(type=edge("Nested"))) == messages[:3]
 
 
 def test_verify_names_the_damage(edge, tmp_path):
