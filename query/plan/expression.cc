@@ -219,6 +219,11 @@ const Expr* ExprBuilder::Call(std::string_view name, Exprs args) {
     if (const Expr* of_ids = CompareIfIds(*this, name, args[0], args[1])) return of_ids;
     return PlainCall(name, std::move(args));
   }
+  // These only compare, and the bytes of mixed values are in the order of the values.
+  if (IsAmong(name, "greatest,least")) {
+    KeepOwnTypes(*this, args);
+    return PlainCall(name, std::move(args));
+  }
   const bool has_mixed = std::ranges::any_of(args, IsMixed);
   try {
     return has_mixed ? CallOnMixed(*this, name, args, IsMixed) : PlainCall(name, args);
@@ -418,6 +423,7 @@ const Expr* ExprBuilder::Case(Exprs args) {
   for (size_t i = 0; i < args.size(); ++i) {
     if (is_value(i)) values.push_back(args[i]);
   }
+  KeepOwnTypes(*this, values);
   const Type type = BoundArguments(*this, "case", values).Unify();
   for (size_t i = 0; i < args.size(); ++i)
     args[i] = is_value(i) ? values[i / 2] : Condition(args[i]);
@@ -426,6 +432,7 @@ const Expr* ExprBuilder::Case(Exprs args) {
 }
 
 const Expr* ExprBuilder::Coalesce(Exprs values) {
+  KeepOwnTypes(*this, values);
   BoundArguments arguments(*this, "coalesce", values);
   CheckArgumentCount(arguments, 1, kAnyNumber);
   const Type type = arguments.Unify();

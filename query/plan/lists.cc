@@ -7,7 +7,12 @@
 namespace pinstripe::query {
 namespace {
 
-const Expr* Length(ExprBuilder& builder, Field& list) {
+// A value that is no list counts as a list of one, unless it is NULL.
+const Expr* Length(ExprBuilder& builder, Field& field) {
+  if (ListIn(field) == nullptr)
+    return builder.Cast(builder.Not(builder.IsNull(ReadPresence(builder, field))),
+                        CastTarget::Of(kInteger));
+  Field& list = *ListIn(field);
   AggregateCall count = builder.Aggregate("count", {}, {}, {}, {});
   count.scope = &list;
   count.key += Concat(" of ", list.id);
@@ -32,17 +37,23 @@ void RequireLoneValue(const Field& field, const std::string& function) {
        "; write SOME(", field.path(), " = ...) or COUNT(", field.path(), ") WITHIN RECORD");
 }
 
-const Expr* Contains(RecordBinder& binder, Field& field, const Node& sought) {
+const Expr* Contains(RecordBinder& binder, Field& field, const Node& call) {
   ExprBuilder& builder = binder.builder();
   Field* list = ListIn(field);
-  const Expr* value = binder.BindOperand(sought);
+  const Expr* value = binder.BindOperand(*call.args[1]);
   if (list != nullptr && value->scope != nullptr && !value->scope->Encloses(list->outer_scope()))
     Fail("the value to look for repeats in ", value->scope->path(), "; UNNEST that");
   const Expr* equal = builder.Call(
       "=", {binder.AsOperand(ReadValue(builder, list != nullptr ? *list : field)), value});
-  const Expr* found = builder.Some(equal, list != nullptr ? list->outer_scope() : *field.scope);
-  if (value->op == Expr::Op::kConstant && !value->constant.is_null(0)) return found;
-  return builder.Case({builder.IsNull(value), builder.Null(kBool), found});
+  const Field& holder = list != nullptr ? list->outer_scope() : *field.scope;
+  const Expr* found = builder.Some(equal, holder);
+  // As in DuckDB, a NULL to look for makes the answer unknown, and for = ANY so does a NULL item.
+  const bool minds_items = call.text == "= any" && list != nullptr && IsVariant(*list);
+  if (!minds_items && value->op == Expr::Op::kConstant && !value->constant.is_null(0)) return found;
+  const Expr* is_unknown =
+      minds_items ? builder.Some(builder.IsNull(equal), holder)
+                  : builder.And({builder.IsNull(value), builder.Condition(Length(builder, field))});
+  return builder.Case({builder.And({is_unknown, builder.Not(found)}), builder.Null(kBool), found});
 }
 
 [[noreturn]] void FailAmbiguous(const std::string& function, const std::string& list) {
@@ -78,11 +89,9 @@ const Expr* BindListCall(RecordBinder& binder, const Node& call, bool is_in_quan
   if (list == nullptr) RequireLoneValue(*field, function);
   ExprBuilder& builder = binder.builder();
   builder.set_place(call.place);
-  if (searches) return Contains(binder, *field, *call.args[1]);
+  if (searches) return Contains(binder, *field, call);
   if (call.text == "is null") return IsEmpty(builder, *list);
-  if (list != nullptr) return Length(builder, *list);
-  return builder.Cast(builder.Not(builder.IsNull(ReadPresence(builder, *field))),
-                      CastTarget::Of(kInteger));
+  return Length(builder, *field);
 }
 
 }  // namespace pinstripe::query

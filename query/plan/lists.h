@@ -8,7 +8,7 @@ namespace pinstripe::query {
 // Their names, separated by commas.
 inline constexpr std::string_view kListLengthNames = "array_length,list_length";
 inline constexpr std::string_view kListContainsNames =
-    "list_contains,list_has,array_contains,array_has";
+    "list_contains,list_has,array_contains,array_has,= any";
 
 // Binds a call that takes a list, and refuses one that could mean the list or its items. Gives null
 // for any other node. Inside SOME and EVERY only a function that takes nothing but lists takes one.

@@ -6,6 +6,7 @@
 #include "query/plan/inferred_fields.h"
 #include "query/values/mixed.h"
 #include "query/values/text.h"
+#include "query/values/time.h"
 
 namespace pinstripe::query {
 namespace {
@@ -194,6 +195,27 @@ const Expr* Unpacked(ExprBuilder& builder, const Expr* value) {
   return builder.Mixed(parts, encoded);
 }
 
+void KeepOwnTypes(ExprBuilder& builder, Exprs& values) {
+  uint8_t of_json = 0;
+  uint8_t of_all = 0;
+  for (const Expr* value : values) {
+    if (value->type.kind == Kind::kNull) continue;
+    if (MixedKindsOf(value->type) == 0) return;
+    if (MayBeMixed(value)) of_json |= MixedKindsOf(value->type);
+    // A string constant that spells a number or a time takes on the type of the others.
+    const bool adapts =
+        value->op == Expr::Op::kConstant && value->type == kString &&
+        (SpelledNumber(value->constant.text(0)) || ParseTimestamp(value->constant.text(0)));
+    if (!adapts) of_all |= MixedKindsOf(value->type);
+  }
+  const bool only_widens = of_json == BitOf(Part::kReal) && of_all == kNumberKinds;
+  if (of_json == 0 || std::ranges::any_of(values, IsMixed) || std::has_single_bit(of_all) ||
+      only_widens)
+    return;
+  for (const Expr* value : values) of_all |= MixedKindsOf(value->type);
+  for (const Expr*& value : values) value = CastTo(builder, value, Type::Mixed(of_all));
+}
+
 const Expr* CastMixed(ExprBuilder& builder, const Expr* value, const CastTarget& to, bool or_null) {
   const MixedParts parts = builder.PartsOf(value);
   if (parts.as_double != nullptr && to.type.is_real())
@@ -212,8 +234,6 @@ const Expr* CastMixed(ExprBuilder& builder, const Expr* value, const CastTarget&
 
 const Expr* CallOnMixed(ExprBuilder& builder, std::string_view name, const Exprs& args,
                         bool (*is_mixed)(const Expr*)) {
-  // These only compare, and the bytes of mixed values are in the order of the values.
-  if (IsAmong(name, "greatest,least")) return builder.PlainCall(name, args);
   return MixedCall(builder, name, args, is_mixed).Bind();
 }
 

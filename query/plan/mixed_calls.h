@@ -16,6 +16,10 @@ bool MayBeMixed(const Expr* value);
 // `value`, or the mixed values that it stands for if it is a kMixedNumber.
 const Expr* Unpacked(ExprBuilder& builder, const Expr* value);
 
+// Of values that are to get one type, as those of CASE are: makes them all mixed if that type would
+// change a value of JSON, or if there is none.
+void KeepOwnTypes(ExprBuilder& builder, Exprs& values);
+
 const Expr* CastMixed(ExprBuilder& builder, const Expr* value, const CastTarget& to, bool or_null);
 
 // Of any function but a comparison. Those of `args` for which `is_mixed` holds count as mixed.

@@ -106,9 +106,8 @@ const Node* ExpressionParser::Quantified(const Node* left, std::string_view comp
   if (comparison != (word.Is("ANY") ? "=" : "<>"))
     FailAt(word.place,
            "only = ANY and <> ALL are supported; compare with the MIN or MAX of the subquery");
-  const Node* in = AtSubquery()
-                       ? WithSubquery(Form::kInQuery, left->place, {left})
-                       : Make(Form::kCall, left->place, "list_contains", {Primary(), left});
+  const Node* in = AtSubquery() ? WithSubquery(Form::kInQuery, left->place, {left})
+                                : Make(Form::kCall, left->place, "= any", {Primary(), left});
   return word.Is("ANY") ? in : Make(Form::kNot, left->place, "", {in});
 }
 
