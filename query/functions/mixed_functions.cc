@@ -48,6 +48,11 @@ std::string TextOf(const MixedValue& value) {
   return std::string(text.view());
 }
 
+bool BeginsWithYear(std::string_view text) {
+  return text.size() > 4 && text[4] == '-' &&
+         std::ranges::all_of(text.substr(0, 4), absl::ascii_isdigit);
+}
+
 // Negative, zero or positive. Nothing if the two are of kinds that do not compare.
 std::optional<int> Order(const MixedValue& a, const MixedValue& b) {
   if (a.has_text() && b.has_text()) return a.text.compare(b.text);
@@ -180,7 +185,7 @@ Function CompareMixed(std::string_view name, const Type& left, const Type& right
                         std::optional<int> order =
                             Order({.kind = MixedKind::kText, .text = text}, time);
                         // A time in a form that is not read still sorts by its date.
-                        if (!order && BeginsWithDate(text)) order = text.compare(written);
+                        if (!order && BeginsWithYear(text)) order = text.compare(written);
                         give(order, out);
                       }
                       return out.view();

@@ -126,7 +126,7 @@ const Expr* Binder::BindForm(const Node& node) {
       return BindCall(node);
     case Form::kAnd: {
       const Exprs terms = BindOperands(node);
-      RefuseItemWithTwoValues(*this, TermsOf(&node));
+      if (std::ranges::any_of(terms, Repeats)) RefuseItemWithTwoValues(*this, TermsOf(&node));
       builder_.set_place(node.place);
       return builder_.And(terms);
     }
@@ -280,7 +280,7 @@ const Expr* Binder::BindCall(const Node& node) {
 Exprs Binder::BindTerms(const Node& condition) {
   Exprs written;
   AddTerms(condition, false, written);
-  RefuseItemWithTwoValues(*this, TermsOf(&condition));
+  if (std::ranges::any_of(written, Repeats)) RefuseItemWithTwoValues(*this, TermsOf(&condition));
   ForEachNode(condition, [&](const Node& part) {
     const Node* aliased = FindAlias(part);
     if (aliased != nullptr && aliased == AliasUnlessField(part) && bound_.contains(&part))

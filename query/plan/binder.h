@@ -12,6 +12,11 @@
 
 namespace pinstripe::query {
 
+// Whether it has a value for each occurrence of a repeated field.
+inline bool Repeats(const Expr* value) {
+  return value->scope != nullptr && !value->scope->is_root();
+}
+
 // The field that a path names.
 struct NamedField {
   Field* field = nullptr;

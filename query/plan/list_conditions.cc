@@ -34,7 +34,7 @@ std::optional<ItemTest> AsItemTest(Binder& binder, const Node& term) {
     comparison = MirroredComparison(comparison);
   }
   ItemTest test{&term, args[0], binder.BindOperand(*args[0]), comparison};
-  if (test.value->scope == nullptr || test.value->scope->is_root()) return std::nullopt;
+  if (!Repeats(test.value)) return std::nullopt;
   for (const Node* arg : std::span(args).subspan(1))
     test.constants.push_back(binder.BindOperand(*arg));
   return std::ranges::all_of(test.constants, IsConstant) ? std::optional(test) : std::nullopt;

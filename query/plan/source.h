@@ -58,11 +58,6 @@ struct Source {
 // The field of `view` that has `value`, an expression of its input's records. It is marked as read.
 Field& FieldOfView(Relation& view, const Expr& value);
 
-// Whether it has a value for each occurrence of a repeated field.
-inline bool Repeats(const Expr* value) {
-  return value->scope != nullptr && !value->scope->is_root();
-}
-
 // Fails if `value` repeats. `what` is as in "cannot join on".
 void RefuseRepeated(const Expr& value, Place place, std::string_view what);
 

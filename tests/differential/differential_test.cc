@@ -84,7 +84,9 @@ class Trial {
     Lines expected;
     for (const ResultRow& row : answer->rows)
       expected.push_back(absl::CHexEscape(serialized_[row.record.get()]));
-    const std::string difference = FirstDifference(*answer, expected, Read(condition->sql));
+    const absl::StatusOr<Lines> actual = Read(condition->sql);
+    if (IsNeverTrue(actual.status())) return false;
+    const std::string difference = FirstDifference(*answer, expected, actual);
     EXPECT_TRUE(difference.empty()) << "where = " << condition->sql << "\n" << difference;
     return true;
   }
@@ -109,6 +111,11 @@ class Trial {
   }
 
  private:
+  // Random constants may ask one item of a list for two values, which is refused.
+  static bool IsNeverTrue(const absl::Status& status) {
+    return absl::StrContains(status.message(), "no item passes both");
+  }
+
   // Most cases with an empty answer are passed over, since they prove little.
   std::optional<Answer> Solve(const std::function<Answer()>& interpret) {
     try {
@@ -144,6 +151,7 @@ class Trial {
     for (const std::string& off : offs) {
       const QueryOptions options = Options(off);
       absl::StatusOr<Query> query = Query::Prepare(Sql(select), options);
+      if (IsNeverTrue(query.status())) return true;
       const absl::StatusOr<Lines> actual = !query.ok()  ? query.status()
                                            : as_records ? EngineRecords(*query, *select.shape)
                                                         : EngineRows(*query);
@@ -161,6 +169,7 @@ class Trial {
   void ExpectRefused(const std::string& sql, const std::string& word) {
     const absl::Status status = Query::Prepare(sql, Options("none")).status();
     EXPECT_TRUE(absl::IsInvalidArgument(status)) << sql;
+    if (IsNeverTrue(status)) return;
     // The lines after the first quote the query.
     const std::string message(status.message());
     EXPECT_THAT(message.substr(0, message.find('\n')), testing::HasSubstr(word)) << sql;

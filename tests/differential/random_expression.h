@@ -115,6 +115,13 @@ class ExpressionMaker {
  private:
   static bool IsNumber(Type type) { return type == Type::kInteger || type == Type::kDouble; }
 
+  // `a` for a test or a function that would take a bare repeated field for its whole list.
+  static ExpressionPtr EachItem(const ExpressionPtr& a) {
+    return a->op == Op::kPath && a->field->repeated
+               ? Call(Op::kCoalesce, a->type, "COALESCE($0, $1)", {a, a})
+               : a;
+  }
+
   // Whether some part joins or chooses between conditions of different scopes. Depending on the
   // negations around it, a filter may refuse that.
   static bool MayOfferOtherScopes(const Expression& part) {
@@ -217,7 +224,7 @@ class ExpressionMaker {
       return Call(Op::kCase, type, "CASE WHEN $0 THEN $1 ELSE $2 END", {when, a, b});
     }
     if (type == Type::kString) {
-      return random_.OneIn(2) ? Call(Op::kLength, Type::kInteger, "LENGTH($0)", {a})
+      return random_.OneIn(2) ? Call(Op::kLength, Type::kInteger, "LENGTH($0)", {EachItem(a)})
                               : Call(Op::kConcatenate, type, "($0 || $1)", {a, b});
     }
     // The divisor is an integer, since the sign of a zero that stands for a group is arbitrary.
@@ -257,9 +264,9 @@ class ExpressionMaker {
                                              random_.OneIn(5) ? Literal({}) : Constant(type)};
     switch (random_.Below(12)) {
       case 0:
-        return Call(Op::kIsNull, kBool, "($0 IS NULL)", {a});
+        return Call(Op::kIsNull, kBool, "($0 IS NULL)", {EachItem(a)});
       case 1:
-        return Call(Op::kIsNotNull, kBool, "($0 IS NOT NULL)", {a});
+        return Call(Op::kIsNotNull, kBool, "($0 IS NOT NULL)", {EachItem(a)});
       case 2:
         return Call(Op::kIn, kBool, "($0 IN ($1, $2, $3))", list);
       case 3:

@@ -181,6 +181,25 @@ def test_lone_values_and_lists_come_back_as_they_were(seed, tmp_path, programs):
         assert json.dumps(back, sort_keys=True) == json.dumps(records, sort_keys=True)
 
 
+def test_a_variant_of_format_version_1_is_a_list_too(tmp_path, programs):
+    proto = tmp_path / "inferred.proto"
+    proto.write_text("""
+        syntax = "proto2";
+        package pinstripe.inferred;
+        message Record { optional Error_Variant error = 1; }
+        message Error_Variant { optional Error object_value = 7; repeated Error array_value = 8; }
+        message Error { optional int64 code = 1; }
+    """)
+    text = '{"error":{"code":1}}\n{"error":[{"code":2},{"code":3}]}\n'
+    (tmp_path / "in.jsonl").write_text(text)
+    for version, schema in [(1, pinstripe.load_type(proto, "Record")), (2, None)]:
+        table = tmp_path / f"{version}.pin"
+        pinstripe.shred(tmp_path / "in.jsonl", table, schema)
+        assert table.read_bytes()[16] == version
+        assert rows("SELECT error.code FROM t", table) == [([1],), ([2, 3],)]
+        assert subprocess.check_output([programs / "pinstripe", "cat", table], text=True) == text
+
+
 def test_a_sum_of_text_names_try_cast(tmp_path):
     table = shred(tmp_path / "t", 0, [{"v": 9}, {"v": "100"}, {"v": "-"}])
     for expression in ["SUM(v)", "AVG(v)", "v + 1", "SQRT(v)"]:
@@ -223,7 +242,8 @@ def test_opentelemetry_attributes_and_values_are_mixed(tmp_path):
         import "google/protobuf/struct.proto";
         message AnyValue {
           oneof value { string string_value = 1; bool bool_value = 2; int64 int_value = 3;
-                        double double_value = 4; ArrayValue array_value = 5; bytes bytes_value = 7; }
+                        double double_value = 4; ArrayValue array_value = 5;
+                        bytes bytes_value = 7; }
         }
         message ArrayValue { repeated AnyValue values = 1; }
         message KeyValue { string key = 1; AnyValue value = 2; }

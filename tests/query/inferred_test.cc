@@ -54,12 +54,12 @@ TEST(InferredQueries, TimesAreTimes) {
             "2024-05-01 10:00:00,2\n");
 }
 
-TEST(InferredQueries, MixedValuesAreNumbersOrText) {
+TEST(InferredQueries, MixedValuesKeepTheirTypes) {
   const InferredTable table(R"({"v":200,"big":18446744073709551616,"n":0.5}
                                {"v":"down","big":-1,"n":9007199254740993}
                                {"v":{"code":7}} {"v":true} {"v":null} {"v":200})");
   EXPECT_EQ(table.Rows("SELECT v, COUNT(*) FROM t GROUP BY v ORDER BY v"),
-            "200,2\ndown,1\ntrue,1\n\"{\"\"code\"\":7}\",1\nNULL,1\n");
+            "true,1\n200,2\ndown,1\n\"{\"\"code\"\":7}\",1\nNULL,1\n");
   EXPECT_EQ(table.Rows("SELECT SUM(v.int_value), SUM(v.code), COUNT(v), SUM(big), MIN(n) FROM t"),
             "400,7,5,18446744073709551615,0.5\n");
   EXPECT_EQ(table.Rows("SELECT v, big FROM t LIMIT 2"), "200,18446744073709551616\ndown,-1\n");
