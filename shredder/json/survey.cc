@@ -56,6 +56,7 @@ class JsonSurvey::Impl final : public json::RecordWalker {
     const Tokens::Position position = tokens_.position();
     tokens_.Rewind(std::exchange(unchecked_record_, nullptr));
     tokens_.Skip(tokens_.Take());
+    CheckIsNoPiece();
     tokens_.Rewind(position);
   }
 
