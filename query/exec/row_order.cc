@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "query/exec/settings.h"
 #include "query/failure.h"
 #include "query/values/kernels.h"
 
@@ -246,6 +247,10 @@ void RowOrder::Sort(Entries entries, SortEntry* spare, Stage stage, int threads)
       threads == 1 ? entries.size() : std::max(entries.size() / (2 * threads), kRowsWorthThreads);
   const auto size_of = [&](size_t bucket) { return starts[bucket + 1] - starts[bucket]; };
   RunTasks(threads, starts.size() - 1, [&](int, size_t bucket) {
+    // Only where a stretch of many rows begins, since most buckets are soon done.
+    if (settings_ != nullptr &&
+        starts[bucket] / kRowsWorthThreads != starts[bucket + 1] / kRowsWorthThreads)
+      settings_->CheckInterrupt();
     if (size_of(bucket) <= large) sort_from_spare(starts[bucket], size_of(bucket));
   });
   for (size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
@@ -266,7 +271,8 @@ void RowOrder::KeepFirst(uint64_t count) {
   by_position_ = false;
 }
 
-void RowOrder::Sort() {
+void RowOrder::Sort(const Settings* settings) {
+  settings_ = settings;
   // Logs often come in order.
   if (std::adjacent_find(entries_.begin(), entries_.end(), [](SortEntry a, SortEntry b) {
         return a.lead >= b.lead;

@@ -9,6 +9,8 @@
 
 namespace pinstripe::query {
 
+struct Settings;
+
 // Puts rows in the order of some keys, and then of their positions.
 class RowOrder {
  public:
@@ -26,7 +28,8 @@ class RowOrder {
 
   // Drops all but the first `count`, in no particular order.
   void KeepFirst(uint64_t count);
-  void Sort();
+  // With `settings`, it checks for interrupts.
+  void Sort(const Settings* settings = nullptr);
   // The rows as they now stand.
   Buffer<uint32_t> Rows() const;
 
@@ -54,6 +57,7 @@ class RowOrder {
   std::vector<Key> keys_;
   const uint64_t* positions_;
   int threads_;
+  const Settings* settings_ = nullptr;
   Buffer<SortEntry> entries_;
   Stage first_stage_;
   // Whether the entries start in the order of their positions, which sorting keeps among equals.

@@ -34,18 +34,18 @@ void SortBuffer::Append(Batch& batch, Rows rows) {
   store.Append(chosen);
 }
 
-Buffer<uint32_t> SortBuffer::Sorted(int threads, uint64_t count) const {
+Buffer<uint32_t> SortBuffer::Sorted(const Settings& settings, int threads, uint64_t count) const {
   std::vector<RowOrder::Key> keys;
   for (const auto& [field, order] : layout.keys)
     keys.push_back({store.values(*field), field->type.storage(), order});
   RowOrder order(std::move(keys), positions.data(), store.size(), threads);
   order.KeepFirst(count);
-  order.Sort();
+  order.Sort(&settings);
   return order.Rows();
 }
 
 void SortBuffer::Sort(const Settings& settings, int threads, uint64_t count) {
-  const Buffer<uint32_t> order = Sorted(threads, count);
+  const Buffer<uint32_t> order = Sorted(settings, threads, count);
   store.Reorder(order.span(), settings);
   Buffer<uint64_t> ordered(order.size());
   for (size_t i = 0; i < order.size(); ++i) ordered[i] = positions[order[i]];

@@ -32,7 +32,7 @@ struct SortBuffer {
   // Moves the records of `other` to the end.
   void Take(SortBuffer& other, int threads);
   // The rows of the first `count` records, in order.
-  Buffer<uint32_t> Sorted(int threads, uint64_t count = kNoRow) const;
+  Buffer<uint32_t> Sorted(const Settings& settings, int threads, uint64_t count = kNoRow) const;
   // Keeps only those records, in that order.
   void Sort(const Settings& settings, int threads, uint64_t count = kNoRow);
 

@@ -66,7 +66,7 @@ void Sorter::Finish(uint64_t begin, uint64_t end) {
     SortBuffer& all = buffers_[0];
     for (; buffers_.size() > 1; buffers_.pop_back())
       all.Take(buffers_.back(), all.store.size() > kBatchRecords ? settings_.threads : 1);
-    order_ = all.Sorted(settings_.threads, end);
+    order_ = all.Sorted(settings_, settings_.threads, end);
     all.positions = {};
     begin_.record = std::min<uint64_t>(begin, order_.size());
     records_ = order_.size() - begin_.record;
@@ -170,7 +170,7 @@ void Sorter::Reader::Seek(size_t piece) {
   piece += begin.piece;
   order_ = {};
   sorter_.merge_->Load(piece, buffer_, sorter_.settings_);
-  order_ = buffer_.Sorted(1, piece == end.piece ? end.record : kNoRow);
+  order_ = buffer_.Sorted(sorter_.settings_, 1, piece == end.piece ? end.record : kNoRow);
   rest_ = order_.span().subspan(piece == begin.piece ? begin.record : 0);
 }
 
