@@ -68,11 +68,13 @@ class Store:
     def list(self, folder: Entry, will_descend: bool) -> dict[str, Any]:
         """By name, fsspec's description of all that is in the folder."""
         address = folder.address.rstrip("/")
-        if will_descend and self._protocols & _OBJECT_STORES and address not in self._listed_ahead:
+        # pyarrow's wrappers have the same protocols, but only fsspec's general `find`.
+        lists_trees = self._protocols & _OBJECT_STORES and self._system.async_impl
+        if will_descend and lists_trees and address not in self._listed_ahead:
             self._list_tree(address)
         if address in self._listed_ahead:
             return self._listed_ahead[address]
-        found = {}
+        found: dict[str, Any] = {}
         for info in self._ls(folder.address):
             parent, _, name = info["name"].rstrip("/").rpartition("/")
             if "http" in self._protocols:
@@ -86,7 +88,7 @@ class Store:
                 name = unquote(name)
             # An object store may list the folder's own marker.
             if info["name"].strip("/") != address.strip("/") and name not in ("", ".", ".."):
-                found[name] = info
+                _add(found, name, info)
         return found
 
     def read(self, file: Entry, start: int, end: int) -> bytes:
@@ -137,9 +139,15 @@ class Store:
             while address.startswith(top + "/"):
                 address, _, name = address.rpartition("/")
                 if name:
-                    folders[address][name] = info
+                    _add(folders[address], name, info)
                 info = {"name": address, "type": "directory"}
         self._listed_ahead |= folders
+
+
+def _add(listing: dict[str, Any], name: str, info: Any) -> None:
+    # Some programs mark a folder of an object store with an empty object of the same name.
+    if name not in listing or info["type"] == "directory":
+        listing[name] = info
 
 
 def _broken_link() -> OSError:

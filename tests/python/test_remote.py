@@ -45,6 +45,8 @@ def s3_options(requests):
     store.mkdir("logs")
     for name in ("day=1/a.pin", "day=2/a.pin", "_unfinished/a.pin"):
         store.put_file(str(requests), f"logs/{name}")
+    for marker in ("day=1", "day=2/", "day=3/"):
+        store.call_s3("put_object", Bucket="logs", Key=marker)
     yield options
     server.stop()
 
