@@ -138,8 +138,10 @@ class Store:
         for address, info in self._system.find(top, detail=True).items():
             while address.startswith(top + "/"):
                 address, _, name = address.rpartition("/")
+                listing = folders[address]
+                # The marker of a folder, which may be all that is in it, ends in a slash.
                 if name:
-                    _add(folders[address], name, info)
+                    _add(listing, name, info)
                 info = {"name": address, "type": "directory"}
         self._listed_ahead |= folders
 
