@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "format/wire.h"
 #include "query/failure.h"
+#include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 
@@ -119,7 +120,7 @@ RowMap WithNulls(const OutField& list, query::Batch& batch, const RowMap& rows, 
 
 [[noreturn]] void FailToHold(const OutField& field, const Vector& values, size_t i) {
   query::FailOutOfRange(field.field->path(), ": its Arrow type cannot hold ",
-                        FormatValue(field.field->type, values, i),
+                        FormatValue(PlainType(field.field->type), values, i),
                         field.type.is_time() ? "; ask for times in microseconds"
                                              : "; CAST it to UBIGINT, DOUBLE or VARCHAR");
 }
@@ -160,7 +161,8 @@ void ArrayBuilder::Append(query::Batch& batch, const RowMap& rows) {
   } else if (field_->type.is_list()) {
     AppendList(batch, rows, ValidityOf(*field_, batch, rows));
   } else if (kind != kNull) {
-    const Vector values = ReadAt(batch, *field_->field, rows);
+    const Vector values =
+        PlainValues(field_->field->type, ReadAt(batch, *field_->field, rows), batch.arena());
     AppendValidity(values.valid, rows.size);
     AppendScalars(values, batch.arena());
   }

@@ -121,6 +121,11 @@ void FieldEncoder::BindMembers(const pb::Descriptor& type) {
       !(fields.contains(column_->children[0].name) && fields.contains(column_->children[1].name));
   for (size_t i = 0; i < column_->children.size(); ++i) {
     const InColumn& member = column_->children[i];
+    if (member.name == kUnknownFieldsName && fields[member.name] == nullptr &&
+        member.type.kind == Kind::kList && member.children[0].type.kind == Kind::kBinary) {
+      unknown_fields_index_ = i;
+      continue;
+    }
     const Field* field = is_entry ? type.field(static_cast<int>(i)) : fields[member.name];
     if (field == nullptr) {
       Fail("column ", member.path, " has no field in ", type.full_name(),
@@ -147,6 +152,18 @@ void FieldEncoder::AppendFields(Cell cell, Buffer<char>& out) const {
     }
     if (value.is_null() && field_ != nullptr && field_->is_map()) member.Refuse("NULL");
     member.Append(value, out);
+  }
+  if (unknown_fields_index_) AppendUnknownFields(cell, out);
+}
+
+void FieldEncoder::AppendUnknownFields(Cell message, Buffer<char>& out) const {
+  const InColumn& list = column_->children[*unknown_fields_index_];
+  const Cell cell = list.At(*message.array->children[*unknown_fields_index_], message.index);
+  if (cell.is_null()) return;
+  const auto [begin, end] = list.Extent(cell);
+  for (int64_t i = begin; i < end; ++i) {
+    const Cell field = list.children[0].At(*cell.array->children[0], i);
+    if (!field.is_null()) out.Append(list.children[0].Text(field));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <google/protobuf/descriptor.h>
 
+#include <optional>
 #include <vector>
 
 #include "arrow_io/in_column.h"
@@ -44,6 +45,7 @@ class FieldEncoder {
   void BindMembers(const google::protobuf::Descriptor& type);
 
   void Append(Cell cell, Buffer<char>& out) const;
+  void AppendUnknownFields(Cell message, Buffer<char>& out) const;
   void AppendList(Cell cell, Buffer<char>& out) const;
   void AppendValue(Cell cell, Buffer<char>& out) const;
   void AppendPayload(Cell cell, Buffer<char>& out) const;
@@ -66,6 +68,8 @@ class FieldEncoder {
   // Of a struct's member: which of the struct's children it is, and the oneof that it is in.
   size_t child_index_ = 0;
   const google::protobuf::OneofDescriptor* oneof_ = nullptr;
+  // Of a message: which child of its column has its unknown fields, if any.
+  std::optional<size_t> unknown_fields_index_;
   // A struct's members by field number, or else the one encoder of a list's items.
   std::vector<FieldEncoder> inner_;
 };

@@ -4,8 +4,12 @@
 
 #include "arrow_io/exported.h"
 #include "arrow_io/notes.h"
+#include "base/bytes.h"
+#include "format/inferred.h"
+#include "format/message_set.h"
 #include "query/failure.h"
 #include "query/output/field_names.h"
+#include "query/values/mixed.h"
 
 namespace pinstripe::arrow_io {
 namespace {
@@ -37,7 +41,7 @@ std::string_view IntegerFormat(const Field& field) {
                                                      : pb::FieldDescriptor::CPPTYPE_INT64;
   if (stored == pb::FieldDescriptor::CPPTYPE_INT32) return "i";
   if (stored == pb::FieldDescriptor::CPPTYPE_UINT32) return "I";
-  if (field.type.range == query::Range::kHuge) return "d:38,0";
+  if (PlainType(field.type).range == query::Range::kHuge) return "d:38,0";
   return field.type.range == query::Range::kUnsigned ? "L" : "l";
 }
 
@@ -52,8 +56,9 @@ bool Fits(const ArrowType& noted, const query::Type& type) {
 
 class Describer {
  public:
-  Describer(const Choice& choice, bool restores_nulls, const ArrowOptions& options)
-      : choice_(choice), restores_nulls_(restores_nulls), options_(options) {}
+  Describer(const Choice& choice, bool restores_nulls, const ArrowOptions& options,
+            const Columns& extra)
+      : choice_(choice), restores_nulls_(restores_nulls), options_(options), extra_(extra) {}
 
   OutField Struct(Field& message) {
     OutField described = Typed("+s");
@@ -63,9 +68,12 @@ class Describer {
     query::DistinctNames names;
     for (Field* member : choice_.contains(&message) ? choice_.at(&message) : Members(message)) {
       if (restores_nulls_ && NoteOf(*member) == kNullsNote) continue;
+      // The extensions of a message set are among its unknown fields.
+      if (options_.lossless && member->envelope() != nullptr) continue;
       OutField& child = described.children.emplace_back(Member(*member));
       child.name = names.Take(NameOf(*member));
     }
+    if (!extra_.empty() && is_whole) AddExtraMembers(message, described);
     open_types_.pop_back();
     return described;
   }
@@ -73,6 +81,24 @@ class Describer {
  private:
   // Types that contain each other in many ways have more paths than any reader could hold.
   static constexpr size_t kMaxFields = 100000;
+
+  void AddExtraMembers(Field& message, OutField& described) {
+    const pb::Descriptor& type = *message.column->message_type();
+    for (const pb::FieldDescriptor* field : FieldsOf(type)) {
+      const Column& column = *message.column->Child(field->number());
+      if (!inferred::IsSpelling(*field) || inferred::IsVariant(type) || !extra_.contains(&column))
+        continue;
+      described.children.push_back(Member(ColumnMember(message, column)));
+      described.children.back().name = ColumnNameOf(*field);
+    }
+    const Column& unknown = *message.column->Child(kUnknownFieldsNumber);
+    if (!extra_.contains(&unknown)) return;
+    Field& values =
+        message.relation->Add(message, unknown.name(), query::kBytes, /*repeated=*/true);
+    values.column = &unknown;
+    described.children.push_back(Member(values));
+    described.children.back().name = kUnknownFieldsName;
+  }
 
   OutField Member(Field& field) {
     if (++count_ > kMaxFields)
@@ -87,18 +113,23 @@ class Describer {
     OutField list = Typed(is_map ? "+m" : "+l", &field);
     list.children.push_back(std::move(value));
     list.children[0].name = is_map ? "entries" : "item";
-    if (const pb::FieldDescriptor* nulls = restores_nulls_ ? NullsOf(*descriptor) : nullptr)
+    if (const pb::FieldDescriptor* nulls =
+            restores_nulls_ && descriptor != nullptr ? NullsOf(*descriptor) : nullptr)
       list.nulls = &Read(*FindChild(*field.parent, nulls->name()));
     return list;
   }
 
   OutField Value(Field& field) {
+    if (field.type.is_time() && !extra_.empty() && field.column != nullptr &&
+        extra_.contains(field.column->Child(kUnknownFieldsNumber)))
+      query::Fail(field.path(), " has unknown fields, for which an Arrow time has no place");
     if (field.type.kind != Kind::kMessage) return Typed(ScalarFormat(field), &Read(field));
     const pb::Descriptor* type = field.type.message_type;
     const bool is_whole = field.whole && !choice_.contains(&field);
     if (is_whole && ((field.column != nullptr && field.column->kept_as_bytes()) ||
                      std::ranges::count(open_types_, type) > 0))
       return Typed("z", &Read(field));
+    if (is_whole && options_.lossless && IsMessageSet(*type)) return Typed("z", &Read(field));
     OutField message = Struct(field);
     if (message.children.empty() && is_whole && !FieldsOf(*type).empty())
       return Typed("z", &Read(field));
@@ -119,7 +150,7 @@ class Describer {
     if (noted && Fits(*noted, field.type) &&
         !(options_.microseconds && noted->is_time() && noted->tick_nanoseconds == 1))
       return NoteOf(field);
-    switch (field.type.kind) {
+    switch (PlainType(field.type).kind) {
       case Kind::kBool:
         return "b";
       case Kind::kInteger:
@@ -153,6 +184,7 @@ class Describer {
   const Choice& choice_;
   bool restores_nulls_;
   const ArrowOptions& options_;
+  const Columns& extra_;
   std::vector<const pb::Descriptor*> open_types_;
   size_t count_ = 0;
 };
@@ -160,19 +192,35 @@ class Describer {
 struct SchemaTexts {
   std::string format;
   std::string name;
+  std::string metadata;
 };
 
-ArrowOwned<ArrowSchema> Export(const OutField& field, bool nullable, bool is_map_entry = false) {
+// The C data interface has a count of pairs, and then each text after its size.
+std::string Encoded(const Metadata& metadata) {
+  Buffer<char> bytes;
+  AppendFixed(bytes, static_cast<int32_t>(metadata.size()));
+  for (const auto& [key, value] : metadata) {
+    for (const std::string* text : {&key, &value}) {
+      AppendFixed(bytes, static_cast<int32_t>(text->size()));
+      Append(bytes, *text);
+    }
+  }
+  return std::string(bytes.view());
+}
+
+ArrowOwned<ArrowSchema> Export(const OutField& field, bool nullable, bool is_map_entry = false,
+                               const Metadata& metadata = {}) {
   std::vector<ArrowOwned<ArrowSchema>> children;
   const bool is_map = field.type.kind == ArrowType::Kind::kMap;
   for (const OutField& child : field.children)
     children.push_back(Export(child, !is_map && !(is_map_entry && children.empty()), is_map));
   ArrowOwned<ArrowSchema> schema;
-  const SchemaTexts& texts =
-      Adopt<ArrowSchema>(schema, SchemaTexts{field.format, field.name}, std::move(children),
-                         field.is_enum() ? Export(Typed("u"), true) : ArrowOwned<ArrowSchema>());
+  const SchemaTexts& texts = Adopt<ArrowSchema>(
+      schema, SchemaTexts{field.format, field.name, metadata.empty() ? "" : Encoded(metadata)},
+      std::move(children), field.is_enum() ? Export(Typed("u"), true) : ArrowOwned<ArrowSchema>());
   schema.format = texts.format.c_str();
   schema.name = texts.name.c_str();
+  if (!metadata.empty()) schema.metadata = texts.metadata.data();
   schema.flags = nullable ? ARROW_FLAG_NULLABLE : 0;
   return schema;
 }
@@ -180,14 +228,14 @@ ArrowOwned<ArrowSchema> Export(const OutField& field, bool nullable, bool is_map
 }  // namespace
 
 OutField DescribeRecords(Field& root, const Choice& choice, bool restores_nulls,
-                         const ArrowOptions& options) {
-  OutField records = Describer(choice, restores_nulls, options).Struct(root);
+                         const ArrowOptions& options, const Columns& extra) {
+  OutField records = Describer(choice, restores_nulls, options, extra).Struct(root);
   records.field = &root;
   return records;
 }
 
-void ExportSchema(const OutField& records, ArrowSchema& out) {
-  out = Export(records, false).Take();
+void ExportSchema(const OutField& records, const Metadata& metadata, ArrowSchema& out) {
+  out = Export(records, false, false, metadata).Take();
 }
 
 }  // namespace pinstripe::arrow_io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <string>
 #include <vector>
@@ -30,10 +31,15 @@ struct OutField {
 // The members to keep of some messages. Any other keeps all.
 using Choice = absl::flat_hash_map<const query::Field*, std::vector<query::Field*>>;
 
-// Marks what has to be read. `restores_nulls` is for records whose lists nothing has pruned.
-OutField DescribeRecords(query::Field& root, const Choice& choice, bool restores_nulls,
-                         const ArrowOptions& options);
+using Columns = absl::flat_hash_set<const Column*>;
 
-void ExportSchema(const OutField& records, ArrowSchema& out);
+// Marks what has to be read. `restores_nulls` is for records whose lists nothing has pruned. The
+// spellings and unknown fields that are among `extra` get members too.
+OutField DescribeRecords(query::Field& root, const Choice& choice, bool restores_nulls,
+                         const ArrowOptions& options, const Columns& extra = {});
+
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
+void ExportSchema(const OutField& records, const Metadata& metadata, ArrowSchema& out);
 
 }  // namespace pinstripe::arrow_io

@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "base/threads.h"
 
@@ -45,20 +46,28 @@ class Stream {
     return Report([&] { return Take(out); });
   }
 
-  const char* error() const { return error_.c_str(); }
+  const char* error() const {
+    return error_.empty() && !failure_.ok() ? "out of memory" : error_.c_str();
+  }
 
  private:
   static constexpr size_t kMaxWaitingBatches = 2;
 
   int Report(absl::FunctionRef<absl::Status()> work) {
     if (failure_.ok()) failure_ = CatchingOutOfMemory(work);
-    error_ = std::string(failure_.message());
+    // No exception may cross the C interface.
+    CatchingOutOfMemory([&] {
+      error_ = std::string(failure_.message());
+      return absl::OkStatus();
+    }).IgnoreError();
     return ErrorNumber(failure_);
   }
 
   absl::Status Take(ArrowArray& out) {
     constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
-    if (!thread_.joinable()) thread_ = std::thread([this] { Produce(); });
+    if (!thread_.joinable()) {
+      PIN_ASSIGN_OR_RETURN(thread_, StartThread([this] { Produce(); }));
+    }
     while (true) {
       if (check_interrupt_) PIN_RETURN_IF_ERROR(check_interrupt_());
       std::unique_lock lock(mutex_);

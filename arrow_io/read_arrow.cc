@@ -1,10 +1,15 @@
 // Scans and queries as Arrow streams. Each thread builds a batch from a part, such as a row group.
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "arrow_io/array_builder.h"
 #include "arrow_io/notes.h"
 #include "arrow_io/out_stream.h"
+#include "format/inferred.h"
+#include "query/exec/scan.h"
+#include "query/output/table_schemas.h"
 #include "query/prepared_query.h"
 
 namespace pinstripe::arrow_io {
@@ -98,6 +103,38 @@ Choice ChooseColumns(const std::vector<std::string>& paths, Field& root) {
   return choice;
 }
 
+// Every column in which the table has anything.
+Columns ColumnsInUse(const Table& table) {
+  Projection all;
+  all.Add(table.schema().columns());
+  Columns used;
+  for (size_t part = 0; part < table.parts().size(); ++part) {
+    const OpenRowGroup row_group = query::Unwrap(table.OpenPart(part, all));
+    for (const Column* column : query::Unwrap(StoredColumns(row_group.reader))) used.insert(column);
+  }
+  return used;
+}
+
+// The type that holds the rows of a scan: that of the records, with fields for the folders' keys.
+Metadata TypeOfRows(const query::ScanSource& scan) {
+  using FieldProto = google::protobuf::FieldDescriptorProto;
+  std::vector<query::WantedField> keys;
+  for (const Field* member : scan.relation().root().members) {
+    if (member->column != nullptr) continue;
+    const FieldProto::Type type = member->type.is_time()            ? FieldProto::TYPE_MESSAGE
+                                  : member->type == query::kInteger ? FieldProto::TYPE_INT64
+                                                                    : FieldProto::TYPE_STRING;
+    keys.push_back({.name = member->name, .type = type});
+  }
+  if (!keys.empty() && inferred::IsVariant(scan.table().schema().root()))
+    query::Fail(
+        "the records are maps, which have no place for the keys of folders; export each folder "
+        "apart");
+  const Schema schema = WithAddedFields(scan.table().schema(), keys);
+  return {{"pinstripe.type", std::string(schema.root().full_name())},
+          {"pinstripe.descriptors", absl::Base64Escape(schema.DescriptorSet())}};
+}
+
 class PlanSource final : public BatchSource {
  public:
   PlanSource(std::string_view sql, QueryOptions options, const ArrowOptions& arrow)
@@ -109,15 +146,20 @@ class PlanSource final : public BatchSource {
   }
 
   PlanSource(const std::string& pattern, const ReadOptions& options, const ArrowOptions& arrow)
-      : query_(pattern, Abandonable(options)),
-        records_(DescribeRecords(query_.relation().root(),
-                                 ChooseColumns(options.columns, query_.relation().root()), true,
-                                 arrow)),
-        max_offset_(arrow.max_offset) {
+      : query_(pattern, Abandonable(options)), max_offset_(arrow.max_offset) {
+    Columns extra;
+    if (arrow.lossless) {
+      const query::Operator* scan = &query_.top();
+      while (scan->input() != nullptr) scan = scan->input();
+      extra = ColumnsInUse(SourceOfScan(*scan).table());
+      metadata_ = TypeOfRows(SourceOfScan(*scan));
+    }
+    Field& root = query_.relation().root();
+    records_ = DescribeRecords(root, ChooseColumns(options.columns, root), true, arrow, extra);
     if (arrow.share.count != 1) query_.Restrict(arrow.share);
   }
 
-  void Describe(ArrowSchema& out) const override { ExportSchema(records_, out); }
+  void Describe(ArrowSchema& out) const override { ExportSchema(records_, metadata_, out); }
 
   absl::Status Run(absl::FunctionRef<absl::Status(ArrowOwned<ArrowArray>)> emit) override {
     std::deque<BatchCollector> collectors;
@@ -142,6 +184,7 @@ class PlanSource final : public BatchSource {
 
   query::PreparedQuery query_;
   OutField records_;
+  Metadata metadata_;
   uint32_t max_offset_;
 };
 

@@ -12,6 +12,7 @@
 #include "base/scratch.h"
 #include "base/status.h"
 #include "format/column_names.h"
+#include "format/message_set.h"
 #include "format/normaliser.h"
 #include "format/wire.h"
 
@@ -95,6 +96,10 @@ class JsonPrinter::Impl {
     for (WireField value; !wire.empty();) {
       if (TakeField(wire, kMaxNesting, value) != nullptr) return Fail("malformed bytes");
       FieldPlan* field = plan.Find(NumberOf(value.tag));
+      if (field == nullptr && IsMessageSet(plan.type)) [[unlikely]] {
+        if (!Item(plan, Unwrapped(value))) return false;
+        continue;
+      }
       if (field == nullptr || !field->Knows(value)) [[unlikely]] {
         left_out_unknown_fields_ = true;
         continue;
@@ -113,6 +118,18 @@ class JsonPrinter::Impl {
     }
     close_list();
     return true;
+  }
+
+  // An item of a message set was not shredded, so its bytes may be irregular.
+  [[gnu::noinline]] bool Item(MessagePlan& set, WireField item) {
+    FieldPlan* extension = set.Find(NumberOf(item.tag));
+    if (extension == nullptr) return left_out_unknown_fields_ = true;
+    Scratch<char> regular;
+    if (!Normalise(*extension->field->message_type(), item.payload, kMaxNesting, regular).ok())
+      return Fail("an extension that does not parse");
+    item.payload = regular.view();
+    out_.Append(extension->key.view());
+    return Value(*extension, item);
   }
 
   // Writes a comma after each.

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "format/inferred.h"
+#include "format/message_set.h"
 
 namespace pinstripe {
 
@@ -13,14 +14,23 @@ absl::StatusOr<Projection> Projection::FromPaths(const Column& root,
   if (paths.empty()) projection.Add(root);
   for (const std::string& path : paths) {
     PIN_ASSIGN_OR_RETURN(const Column* column, root.Find(path));
-    projection.Add(*column);
-    // A value of an inferred schema needs its spelling, and so does an object that is null.
-    for (; column->field() != nullptr; column = column->parent()) {
-      if (const auto* spelling = inferred::SpellingOf(*column->field()))
-        projection.Add(*column->parent()->Child(spelling->number()));
+    for (const Column* step = column; step->parent() != nullptr; step = step->parent()) {
+      if (step->is_unknown_fields() || !IsMessageSet(*step->parent()->message_type())) continue;
+      return absl::InvalidArgumentError(
+          absl::StrCat(step->path(),
+                       " lies in a MessageSet, which is stored whole; choose the set, or use SQL"));
     }
+    projection.AddWithSpellings(*column);
   }
   return projection;
+}
+
+void Projection::AddWithSpellings(const Column& column) {
+  Add(column);
+  for (const Column* step = &column; step->field() != nullptr; step = step->parent()) {
+    if (const auto* spelling = inferred::SpellingOf(*step->field()))
+      Add(*step->parent()->Child(spelling->number()));
+  }
 }
 
 void Projection::Add(const Column& column) {

@@ -22,6 +22,8 @@ class Projection {
                                               const std::vector<std::string>& paths);
 
   void Add(const Column& column);
+  // The same, with what an inferred schema needs to print it and the objects around it.
+  void AddWithSpellings(const Column& column);
   // Chooses where `column` occurs, but nothing below it.
   void AddPath(const Column& column);
   bool Includes(const Column& column) const;

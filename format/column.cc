@@ -16,8 +16,6 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
-constexpr std::string_view kUnknownFieldsName = "(unknown)";
-
 ValueKind KindOf(const FieldDescriptor& field) {
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_INT32:
@@ -109,7 +107,7 @@ Column::Column(const Column& parent, const FieldDescriptor* field)
 
 std::string Column::name() const {
   if (parent_ == nullptr) return "";
-  if (is_envelope()) return absl::StrCat("(", message_type_->full_name(), ")");
+  if (is_envelope() && field_ == nullptr) return absl::StrCat("(", message_type_->full_name(), ")");
   return field_ == nullptr ? std::string(kUnknownFieldsName) : ColumnName(*field_);
 }
 
@@ -128,13 +126,14 @@ const Column* Column::Child(uint32_t number) const {
   return children_.emplace(number, new Column(*this, field)).first->second.get();
 }
 
-const Column& Column::Opened(const Descriptor& type) const {
+const Column& Column::Opened(const Descriptor& type, const FieldDescriptor* extension) const {
   const std::lock_guard lock(mutex_);
   for (const std::unique_ptr<Column>& known : envelopes_) {
-    if (known->message_type_ == &type) return *known;
+    if (known->message_type_ == &type && known->field_ == extension) return *known;
   }
   Column& opened = *envelopes_.emplace_back(std::make_unique<Column>(type));
   opened.parent_ = this;
+  opened.field_ = extension;
   opened.envelope_ = &opened;
   opened.number_ = 1;
   opened.repetition_level_ = repetition_level_;

@@ -26,6 +26,7 @@ enum class ValueKind : uint8_t {
 
 // The child of a message that holds its unknown fields: one value each, tag included.
 inline constexpr uint32_t kUnknownFieldsNumber = 0;
+inline constexpr std::string_view kUnknownFieldsName = "(unknown)";
 
 // A message type is split into columns this many times on one path, and kept as bytes below that.
 inline constexpr int kMaxRecursion = 6;
@@ -38,7 +39,7 @@ class Column {
 
   // Null for the root.
   const Column* parent() const { return parent_; }
-  // Null for the root, for unknown fields and for an envelope.
+  // Null for the root, for unknown fields and for an envelope that is no extension.
   const google::protobuf::FieldDescriptor* field() const { return field_; }
   // Null unless this is the root, a message or a group.
   const google::protobuf::Descriptor* message_type() const { return message_type_; }
@@ -82,7 +83,9 @@ class Column {
 
   // The message of `type` that this Any, or these bytes, may hold: a child that no file stores and
   // that Child does not find. `type` has to outlive its use.
-  const Column& Opened(const google::protobuf::Descriptor& type) const;
+  // Of a message set, whose items are stored as unknown fields, it is the message of `extension`.
+  const Column& Opened(const google::protobuf::Descriptor& type,
+                       const google::protobuf::FieldDescriptor* extension = nullptr) const;
 
   // Of the root: lets ChildNamed find `field` by a name that it once had, anywhere in the tree.
   void AddFormerName(const google::protobuf::FieldDescriptor& field, std::string_view name) const;

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/input.h"
+#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
@@ -225,13 +226,16 @@ pb::FileDescriptorSet FilesNeededBy(const pb::Descriptor& root) {
 
 absl::StatusOr<Schema> Schema::FromProtoFiles(const std::vector<std::string>& paths,
                                               const std::vector<std::string>& import_dirs,
-                                              std::string_view type) {
+                                              std::string_view type) try {
   PIN_ASSIGN_OR_RETURN(const CompiledProtos compiled, CompileProtos(paths, import_dirs));
   PIN_ASSIGN_OR_RETURN(auto state, Build(compiled.files, compiled.names, type));
   return Schema(std::move(state));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes, std::string_view type) {
+absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes,
+                                                 std::string_view type) try {
   const QuietProtobuf quiet;
   pb::Arena arena;
   auto& set =
@@ -243,19 +247,25 @@ absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes, std::st
   }
   PIN_ASSIGN_OR_RETURN(auto state, Build(set, {}, type));
   return Schema(std::move(state));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::StatusOr<Schema> Schema::FromDescriptorSetFile(const std::string& path,
-                                                     std::string_view type) {
+                                                     std::string_view type) try {
   PIN_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
   absl::StatusOr<Schema> schema = FromDescriptorSet(bytes, type);
   if (!schema.ok()) return At(path, schema.status());
   return schema;
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::StatusOr<Schema> Schema::FromDescriptor(const pb::Descriptor& root) {
+absl::StatusOr<Schema> Schema::FromDescriptor(const pb::Descriptor& root) try {
   PIN_ASSIGN_OR_RETURN(auto state, Build(FilesNeededBy(root), {}, root.full_name()));
   return Schema(std::move(state));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 const pb::Descriptor& Schema::root() const { return *columns().message_type(); }

@@ -63,8 +63,14 @@ class WriterFeed final : public Output {
 
 absl::Status RefuseToLoseFolderKeys(const Table& table) {
   for (const PartitionKey& key : table.partition_keys()) {
-    if (std::ranges::count(key.values, key.values[0]) != std::ssize(key.values) &&
-        !table.schema().columns().ChildNamed(key.name).ok()) {
+    bool is_lost = std::ranges::count(key.values, key.values[0]) != std::ssize(key.values);
+    // In the output, a field of that name would win over any folder.
+    if (table.schema().columns().ChildNamed(key.name).ok()) {
+      is_lost = false;
+      for (size_t file = 0; file < key.values.size(); ++file)
+        is_lost |= table.TakesFromFolder(file, key);
+    }
+    if (is_lost) {
       return absl::InvalidArgumentError(
           absl::StrCat("the inputs' folders differ in ", key.name,
                        ", which the output would lose; merge each "

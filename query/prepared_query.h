@@ -51,6 +51,8 @@ class PreparedQuery {
   std::vector<std::string> Explain();
   // Runs it as EXPLAIN ANALYZE does, whatever the statement begins with, and returns those lines.
   std::vector<std::string> Analyze();
+  // Null for EXPLAIN, whose result is not that of the operators.
+  Operator* top_of_result() { return explains() ? nullptr : plan_.top.get(); }
   const Operator& top() const { return *plan_.top; }
 
  private:

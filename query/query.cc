@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "assembler/state_machine.h"
-#include "pinstripe/paths.h"
+#include "base/out_of_memory.h"
 #include "pinstripe/writer.h"
-#include "query/output/record_writer.h"
+#include "query/output/result_records.h"
 #include "query/output/row_values.h"
 #include "query/output/text_result.h"
 #include "query/prepared_query.h"
@@ -37,10 +37,17 @@ class Query::Impl : public query::PreparedQuery {
                         [&](int worker) { deliver(chunks[worker]); }});
   }
 
+  absl::StatusOr<query::ResultRecords> AsRecords(std::span<const std::string> implied_keys = {}) {
+    std::optional<query::ResultRecords> result;
+    PIN_RETURN_IF_ERROR(Catch([&] { result.emplace(top_of_result(), layout_, implied_keys); }));
+    return *std::move(result);
+  }
+
   absl::Status ForEachRunOfRecords(
-      const Schema& schema, absl::FunctionRef<void(std::span<const std::string_view>)> consume) {
+      const query::ResultRecords& result,
+      absl::FunctionRef<void(std::span<const std::string_view>)> consume) {
     const auto produce = [&](ResultBatch& batch, Buffer<char>& bytes) {
-      AppendRecords(batch, layout_, schema.root(), bytes);
+      result.Append(batch, bytes);
       return bytes.size();
     };
     std::vector<std::string_view> records;
@@ -63,11 +70,13 @@ Query::Query(Query&&) noexcept = default;
 Query& Query::operator=(Query&&) noexcept = default;
 Query::~Query() = default;
 
-absl::StatusOr<Query> Query::Prepare(std::string_view sql, const QueryOptions& options) {
+absl::StatusOr<Query> Query::Prepare(std::string_view sql, const QueryOptions& options) try {
   PIN_ASSIGN_OR_RETURN(sql, query::WithoutByteOrderMark(sql));
   std::unique_ptr<Impl> impl;
   PIN_RETURN_IF_ERROR(query::Catch(sql, [&] { impl = std::make_unique<Impl>(sql, options); }));
   return Query(std::move(impl));
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 std::vector<std::string> Query::column_names() const {
@@ -78,23 +87,28 @@ std::vector<std::string> Query::column_names() const {
 
 const std::vector<std::string>& Query::files() const { return impl_->files(); }
 
-absl::StatusOr<std::vector<Row>> Query::Rows() {
+absl::StatusOr<std::vector<Row>> Query::Rows() try {
   std::vector<Row> rows;
   PIN_RETURN_IF_ERROR(ForEachRow([&](Row row) {
     rows.push_back(std::move(row));
     return absl::OkStatus();
   }));
   return rows;
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::Status Query::ForEachRow(const std::function<absl::Status(Row row)>& consume) {
+absl::Status Query::ForEachRow(const std::function<absl::Status(Row row)>& consume) try {
   return ForEachRunOfRows([&](std::span<Row> rows) {
     for (Row& row : rows) PIN_RETURN_IF_ERROR(consume(std::move(row)));
     return absl::OkStatus();
   });
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::Status Query::ForEachRunOfRows(const std::function<absl::Status(std::span<Row>)>& consume) {
+absl::Status Query::ForEachRunOfRows(
+    const std::function<absl::Status(std::span<Row>)>& consume) try {
   struct Chunk {
     query::JsonWriter json;
     std::vector<Row> rows;
@@ -115,20 +129,25 @@ absl::Status Query::ForEachRunOfRows(const std::function<absl::Status(std::span<
     if (chunk.used > 0) Check(consume({chunk.rows.data(), std::exchange(chunk.used, 0)}));
   };
   return impl_->Catch([&] { impl_->Run<Chunk>(produce, deliver); });
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
-absl::StatusOr<Schema> Query::RecordSchema() const {
-  std::optional<Schema> schema;
-  PIN_RETURN_IF_ERROR(impl_->Catch([&] { schema = DeriveSchema(impl_->layout()); }));
-  return *std::move(schema);
+absl::StatusOr<Schema> Query::RecordSchema() const try {
+  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
+  return result.schema();
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::Status Query::ForEachRecord(
-    const std::function<absl::Status(std::string_view record)>& consume) {
-  PIN_ASSIGN_OR_RETURN(const Schema schema, RecordSchema());
-  return impl_->ForEachRunOfRecords(schema, [&](std::span<const std::string_view> records) {
+    const std::function<absl::Status(std::string_view record)>& consume) try {
+  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
+  return impl_->ForEachRunOfRecords(result, [&](std::span<const std::string_view> records) {
     for (const std::string_view record : records) Check(consume(record));
   });
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSummary* summary) {
@@ -151,16 +170,19 @@ absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSu
   });
 }
 
-absl::Status Query::WriteFile(const std::string& path, const WriteOptions& options) {
+absl::Status Query::WriteFile(const std::string& path, const WriteOptions& options) try {
   WriteOptions writing = options;
   writing.keep_unfinished = false;
   for (const std::string& file : files()) writing.made_from.push_back(file);
-  PIN_ASSIGN_OR_RETURN(const Schema schema, RecordSchema());
-  PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, schema, writing));
+  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result,
+                       impl_->AsRecords(query::KeysInCommon(files(), path)));
+  PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, result.schema(), writing));
   PIN_RETURN_IF_ERROR(impl_->ForEachRunOfRecords(
-      schema,
+      result,
       [&](std::span<const std::string_view> records) { Check(writer.WriteMany(records)); }));
   return writer.Close().status();
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

@@ -1,7 +1,10 @@
 #include "table/envelope.h"
 
+#include "assembler/state_machine.h"
+#include "assembler/stripe_reader.h"
 #include "base/status.h"
 #include "format/column_reader.h"
+#include "format/message_set.h"
 #include "table/memory_row_group.h"
 
 namespace pinstripe {
@@ -31,32 +34,86 @@ class Texts {
   Values values_;
 };
 
+// For each payload of a page, the bytes of the message in it, if it has one of the right type.
+class Payloads {
+ public:
+  absl::Status Read(const RowGroupReader& row_group, size_t page, const Column& envelope,
+                    uint32_t count) {
+    envelope_ = &envelope;
+    const Column& payload = *envelope.parent();
+    if (envelope.field() != nullptr) return ReadSets(row_group, page, payload);
+    if (payload.message_type() == nullptr)
+      return messages_.Read(row_group, page, payload, std::nullopt);
+    PIN_RETURN_IF_ERROR(urls_.Read(row_group, page, *payload.Child(1), count));
+    return messages_.Read(row_group, page, *payload.Child(2), count);
+  }
+
+  // Call it for each payload in turn. The result is valid until the next call.
+  std::optional<std::string_view> Take(uint32_t i) {
+    if (envelope_->field() != nullptr) return TakeExtension();
+    const bool is_other_type =
+        envelope_->parent()->message_type() != nullptr &&
+        urls_[i].substr(urls_[i].rfind('/') + 1) != Std(envelope_->message_type()->full_name());
+    return is_other_type ? std::nullopt : std::optional(messages_[i]);
+  }
+
+ private:
+  absl::Status ReadSets(const RowGroupReader& row_group, size_t page, const Column& set) {
+    Projection whole;
+    whole.Add(set);
+    StripeReader stripes;
+    PIN_RETURN_IF_ERROR(stripes.Open(row_group, whole, set));
+    PIN_ASSIGN_OR_RETURN(const Stripe stripe, stripes.Read(page));
+    Assemble(stripe, sets_);
+    unread_sets_ = sets_.view();
+    return absl::OkStatus();
+  }
+
+  // Several items of one extension are merged, as their bytes are by being put end to end.
+  std::optional<std::string_view> TakeExtension() {
+    const uint32_t tag = MakeTag(envelope_->field()->number(), WireType::kDelimited);
+    extension_.Reset(0);
+    bool found = false;
+    std::string_view set = TakeRecord(unread_sets_);
+    for (WireField field; !set.empty() && TakeField(set, kMaxNesting, field) == nullptr;) {
+      field = Unwrapped(field);
+      if (field.tag == tag) extension_.Append(field.payload);
+      found |= field.tag == tag;
+    }
+    return found ? std::optional(extension_.view()) : std::nullopt;
+  }
+
+  const Column* envelope_ = nullptr;
+  Texts urls_;
+  Texts messages_;
+  Buffer<char> sets_;
+  std::string_view unread_sets_;
+  Buffer<char> extension_;
+};
+
 }  // namespace
 
 absl::StatusOr<OpenRowGroup> OpenEnvelope(const RowGroupReader& row_group, size_t page,
                                           const Column& envelope, const Projection& needed,
                                           ParseTables& tables) {
   const Column& payload = *envelope.parent();
-  const bool is_any = payload.message_type() != nullptr;
-  PIN_ASSIGN_OR_RETURN(const ColumnReader payloads, ColumnReader::Open(row_group, payload));
-  const uint32_t count = payloads.count(page);
-  Texts urls;
-  Texts messages;
-  if (is_any) PIN_RETURN_IF_ERROR(urls.Read(row_group, page, *payload.Child(1), count));
-  PIN_RETURN_IF_ERROR(is_any ? messages.Read(row_group, page, *payload.Child(2), count)
-                             : messages.Read(row_group, page, payload, std::nullopt));
+  const bool names_its_type = payload.message_type() != nullptr;
+  PIN_ASSIGN_OR_RETURN(const ColumnReader reader, ColumnReader::Open(row_group, payload));
+  const uint32_t count = reader.count(page);
+  Payloads payloads;
+  if (count > 0) PIN_RETURN_IF_ERROR(payloads.Read(row_group, page, envelope, count));
 
   MemoryRowGroup opened(envelope, tables, needed);
   for (size_t earlier = 0; earlier < page; ++earlier) opened.EndPage();
-  const std::string_view type = Std(envelope.message_type()->full_name());
   Buffer<uint32_t> holders;
   holders.reserve(count);
   for (uint32_t i = 0; i < count; ++i) {
-    if (is_any && urls[i].substr(urls[i].rfind('/') + 1) != type) continue;
-    const absl::Status status = opened.Add(messages[i]);
+    const std::optional<std::string_view> message = payloads.Take(i);
+    if (!message) continue;
+    const absl::Status status = opened.Add(*message);
     if (status.ok()) {
       holders.push_back(i);
-    } else if (is_any || !absl::IsInvalidArgument(status)) {
+    } else if (names_its_type || !absl::IsInvalidArgument(status)) {
       return At(absl::StrCat(row_group.file().name(), ": ", envelope.path()), status);
     }
   }

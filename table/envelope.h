@@ -7,9 +7,10 @@
 
 namespace pinstripe {
 
-// Shreds the messages that one page holds in an Any, or in bytes. The result has the columns at and
-// below `envelope` that are `needed`, in a page of the same number. Bytes that do not parse count
-// as absent, since nothing says that they were meant to; an Any that does not is InvalidArgument.
+// Shreds the messages that one page holds in an Any, a message set or bytes. The result has the
+// columns at and below `envelope` that are `needed`, in a page of the same number. Bytes that do
+// not parse count as absent, since nothing says that they were meant to; any other payload that
+// does not is InvalidArgument.
 absl::StatusOr<OpenRowGroup> OpenEnvelope(const RowGroupReader& row_group, size_t page,
                                           const Column& envelope, const Projection& needed,
                                           ParseTables& tables);

@@ -49,12 +49,14 @@ bool MayLackNumbers(const FieldDescriptor& from, const FieldDescriptor& to) {
   return false;
 }
 
-Change ChangeOf(const FieldDescriptor& from, const FieldDescriptor& to) {
+Change ChangeOf(const FieldDescriptor& from, const FieldDescriptor& to, bool is_for_program) {
   Change change{&from, &to};
   if (from.enum_type() != nullptr && to.enum_type() != nullptr)
     change.moved_enum_numbers = MovedNumbers(*from.enum_type(), *to.enum_type());
-  change.checks_numbers = !HoldsAll(to.type(), from.type()) || MayLackNumbers(from, to) ||
+  change.checks_names = !is_for_program && MayLackNumbers(from, to);
+  change.checks_numbers = !HoldsAll(to.type(), from.type()) || change.checks_names ||
                           !change.moved_enum_numbers.empty();
+  if (is_for_program) return change;
   change.writes_default = UnsetIsDefault(from) && !UnsetIsDefault(to);
   change.misreads_unset = UnsetIsDefault(from)
                               ? change.moved_enum_numbers.contains(0) || Lacks(to, 0)
@@ -86,7 +88,8 @@ absl::Status CheckNumber(const Change& change, uint64_t wire) {
   const bool is_signed = RangeOf(change.from->type()).least < 0;
   const __int128 value = is_signed ? __int128{static_cast<int64_t>(bits)} : __int128{bits};
   const auto enum_number = static_cast<int>(bits);
-  if (!RangeOf(change.to->type()).Contains(value) || Lacks(*change.to, enum_number)) {
+  if (!RangeOf(change.to->type()).Contains(value) ||
+      (change.checks_names && Lacks(*change.to, enum_number))) {
     return Refusal(change, absl::StrCat("is ",
                                         is_signed ? absl::StrCat(static_cast<int64_t>(bits))
                                                   : absl::StrCat(bits),
@@ -155,7 +158,7 @@ RecordAdapter::RecordAdapter(const Descriptor& from, const Descriptor& to, Input
     for (const FieldDescriptor* field : FieldsOf(*types.first)) {
       const FieldDescriptor* counterpart = FieldNumbered(*types.second, field->number());
       if (counterpart == nullptr) continue;
-      Change change = ChangeOf(*field, *counterpart);
+      Change change = ChangeOf(*field, *counterpart, input == Input::kForProgram);
       const bool acts_if_unset = change.writes_default || change.misreads_unset;
       if (acts_if_unset) plan.if_unset.push_back(field->number());
       if (field->message_type() != nullptr && counterpart->message_type() != nullptr) {

@@ -27,6 +27,9 @@ class RecordAdapter {
     // Only some columns have been assembled, so a missing field need not be unset. The caller has
     // to look at Change::misreads_unset itself.
     kSomeColumns,
+    // A program will parse them with its own class, whose rules on presence and on unknown enum
+    // numbers it has chosen. They are only checked for values that would change.
+    kForProgram,
   };
 
   struct Plan;
@@ -41,6 +44,8 @@ class RecordAdapter {
     bool misreads_unset = false;
     // Some numbers do not fit `to`, or are among `moved_enum_numbers`.
     bool checks_numbers = false;
+    // Nor do those fit that its closed enum has no name for.
+    bool checks_names = false;
     // Those whose names stand for other numbers in `to`.
     absl::flat_hash_set<int> moved_enum_numbers;
     const Plan* inner = nullptr;  // Of a message.

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "format/column_names.h"
 #include "format/column_reader.h"
+#include "format/inferred.h"
 #include "table/conversion.h"
 #include "table/renumbering.h"
 #include "table/united_schema.h"
@@ -27,10 +28,7 @@ absl::StatusOr<std::shared_ptr<const Table>> Table::Open(const std::vector<std::
                                                          const ReadOptions& options) {
   std::shared_ptr<Table> table(new Table);
   table->file_system_ = options.file_system;
-  for (const std::string& pattern : patterns) {
-    PIN_ASSIGN_OR_RETURN(const std::vector<std::string> paths, options.file_system->Find(pattern));
-    table->paths_.insert(table->paths_.end(), paths.begin(), paths.end());
-  }
+  PIN_ASSIGN_OR_RETURN(table->paths_, options.file_system->FindAll(patterns));
   if (table->paths_.empty()) return absl::InvalidArgumentError("a table needs at least one file");
   PIN_RETURN_IF_ERROR(table->ReadFooters(ThreadCount(options.resources.threads)));
   PIN_RETURN_IF_ERROR(table->UniteSchemas());
@@ -79,7 +77,9 @@ absl::Status Table::UniteSchemas() {
       stored.push_back({contents.schema, contents.name});
   }
   schemas_ = {stored[0].schema};
-  if (stored.size() == 1) return absl::OkStatus();
+  // Uniting also makes one list of a key that holds lists and other values.
+  if (stored.size() == 1 && !inferred::HasListBesideValues(schema().root()))
+    return absl::OkStatus();
 
   std::vector<NamedSchema> renumbered = stored;
   if (IsNumberedByPosition(stored[0].schema.root()))

@@ -55,6 +55,10 @@ class Table {
   const Schema& stored_schema(size_t file) const { return files_[file].contents->schema; }
   const std::vector<Part>& parts() const { return parts_; }
   const std::vector<PartitionKey>& partition_keys() const { return partition_keys_; }
+  // Whether `file` has a value for `key` from a folder, and no field of that name, which would win.
+  bool TakesFromFolder(size_t file, const PartitionKey& key) const {
+    return key.values[file].has_value() && !stored_schema(file).columns().ChildNamed(key.name).ok();
+  }
   // Of all records, from the first part to the last.
   RecordOrder order() const;
 

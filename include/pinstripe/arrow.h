@@ -19,6 +19,10 @@ struct ArrowOptions {
   // Timestamps and durations are nanoseconds, which reach from 1677 to 2262; any other is an error.
   // Microseconds reach every year, and drop the last three digits.
   bool microseconds = false;
+  // For a scan that is to become records again. What ordinary columns leave out, unknown fields and
+  // the spellings of JSON, gets columns where the table has any, and the stream's metadata has the
+  // type to write it with: "pinstripe.type" in "pinstripe.descriptors", a descriptor set in base64.
+  bool lossless = false;
   // A batch ends before the text or the lists of any one array would pass this.
   uint32_t max_offset = INT32_MAX;
   // For a run on many machines, as split_query.h describes.

@@ -93,6 +93,7 @@ QueryOptions QueryOptionsOf(const py::dict& given) {
 ArrowOptions ArrowOptionsOf(const py::dict& given) {
   ArrowOptions options;
   Take(given, "microseconds", options.microseconds);
+  Take(given, "lossless", options.lossless);
   Take(given, "max_offset", options.max_offset);
   Take(given, "share_index", options.share.index);
   Take(given, "share_count", options.share.count);

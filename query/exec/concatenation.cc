@@ -62,6 +62,8 @@ class RenamedBatch final : public Batch {
   }
 
   Vector DoRead(const Field& field, Rows rows) override {
+    if (!field.packed.empty() && !input_->fields.contains(&field))
+      return AllNull(rows.size, arena());
     if (const auto value = input_->values.find(&field); value != input_->values.end())
       return batch_->evaluator().Evaluate(*value->second, rows);
     if (const auto source = input_->fields.find(&field); source != input_->fields.end())
@@ -112,6 +114,23 @@ class Concatenation final : public Operator {
     double rows = 0;
     for (const auto& input : inputs()) rows += input->EstimateRows();
     return rows;
+  }
+
+  std::vector<Field*> SourcesOf(const Field& field) {
+    const auto is_linked = [&](const ConcatenatedInput& input) {
+      return input.fields.contains(&field);
+    };
+    if (!std::ranges::all_of(sources_, is_linked)) LinkFields();
+    std::vector<Field*> sources;
+    for (const ConcatenatedInput& input : sources_)
+      sources.push_back(is_linked(input) ? input.fields.at(&field) : nullptr);
+    return sources;
+  }
+
+  void TakeFromOneInput(const Field& packed, Field& source) {
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      if (&input(i)->relation() == source.relation) sources_[i].fields[&packed] = &source;
+    }
   }
 
  private:
@@ -211,6 +230,18 @@ bool AreStoredAlike(const Field& a, const Field& b) {
 std::unique_ptr<Operator> MakeConcatenation(std::vector<ConcatenatedInput> inputs, Relation& result,
                                             Place place) {
   return std::make_unique<Concatenation>(std::move(inputs), result, place);
+}
+
+bool IsConcatenation(const Operator& source) {
+  return dynamic_cast<const Concatenation*>(&source) != nullptr;
+}
+
+std::vector<Field*> SourcesInInputs(Operator& concatenation, const Field& field) {
+  return dynamic_cast<Concatenation&>(concatenation).SourcesOf(field);
+}
+
+void TakeFromOneInput(Operator& concatenation, const Field& packed, Field& source) {
+  dynamic_cast<Concatenation&>(concatenation).TakeFromOneInput(packed, source);
 }
 
 }  // namespace pinstripe::query

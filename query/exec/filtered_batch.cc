@@ -143,14 +143,17 @@ Vector FilteredBatch::DoRead(const Field& field, Rows rows) {
   const Rows source_rows = Compose(Survivors(*field.scope), rows, arena());
   const Vector values = input().Read(field, source_rows);
   if (field.type.kind != Kind::kMessage) return values;
-  MessagePruner pruner(field);
+  const bool is_packed = !field.packed.empty();
+  MessagePruner pruner(is_packed ? *field.parent : field);
   for (const Node& node : nodes_) {
     const Field& scope = *node.scope;
     // A payload comes back as it was packed.
-    if (&scope != &field && field.Encloses(scope) && scope.lookup == field.lookup &&
-        scope.envelope() == field.envelope()) {
-      pruner.Keep(scope, Survivors(scope), input());
-    }
+    const bool is_within = &scope != &field && field.Encloses(scope) &&
+                           scope.lookup == field.lookup && scope.envelope() == field.envelope();
+    const Column* column = is_packed   ? ColumnInPacked(field, scope)
+                           : is_within ? scope.column
+                                       : nullptr;
+    if (column != nullptr) pruner.Keep(scope, *column, Survivors(scope), input());
   }
   return pruner.Prune(values, source_rows, arena());
 }

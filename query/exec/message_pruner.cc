@@ -12,21 +12,29 @@ namespace {
 
 constexpr char kMalformed[] = "a stored message does not parse";
 
-WireType ElementTypeOf(const Field& field) { return WireTypeOf(*field.column->field()); }
+WireType ElementTypeOf(const Column& column) { return WireTypeOf(*column.field()); }
+
+// The column of `field`, which is `outer` or lies within it. Null if the query has made it.
+const Column* ColumnWithin(const PackedField& outer, const Field& field) {
+  if (&field == outer.field) return outer.column;
+  const Column* parent = ColumnWithin(outer, *field.parent);
+  if (parent == nullptr || field.expr != nullptr) return nullptr;
+  return parent->ChildNamed(field.name).value_or(nullptr);
+}
 
 }  // namespace
 
-MessagePruner::Node& MessagePruner::NodeFor(const Field& field) {
+MessagePruner::Node& MessagePruner::NodeFor(const Field& field, const Column& column) {
   if (&field == top_.field) return top_;
-  std::list<Node>& siblings = NodeFor(*field.parent).children;
+  std::list<Node>& siblings = NodeFor(*field.parent, *column.parent()).children;
   for (Node& node : siblings) {
     if (node.field == &field) return node;
   }
-  return siblings.emplace_back(Node{&field});
+  return siblings.emplace_back(Node{&field, &column});
 }
 
-void MessagePruner::Keep(const Field& scope, Rows survivors, Batch& batch) {
-  Node& node = NodeFor(scope);
+void MessagePruner::Keep(const Field& scope, const Column& column, Rows survivors, Batch& batch) {
+  Node& node = NodeFor(scope, column);
   auto* stays = batch.arena().Filled<uint8_t>(batch.Count(scope), 0);
   for (uint32_t i = 0; i < survivors.size; ++i) stays[survivors[i]] = 1;
   node.stays = stays;
@@ -59,11 +67,11 @@ void MessagePruner::PruneMessage(Node& node, uint32_t row, std::string_view wire
     const WireType wire_type = WireTypeOf(tag);
     // Whatever has the number of a field but comes after all its occurrences is an unknown field.
     const auto child = std::find_if(node.children.begin(), node.children.end(), [&](const Node& n) {
-      return n.field->column->number() == NumberOf(tag) && n.next < n.end &&
-             (n.field->repeated || wire_type == ElementTypeOf(*n.field));
+      return n.column->number() == NumberOf(tag) && n.next < n.end &&
+             (n.field->repeated || wire_type == ElementTypeOf(*n.column));
     });
     const bool known = child != node.children.end();
-    if (known && wire_type != ElementTypeOf(*child->field)) {
+    if (known && wire_type != ElementTypeOf(*child->column)) {
       PrunePacked(*child, tag, stored.payload, out);
       continue;
     }
@@ -88,7 +96,7 @@ void MessagePruner::PruneMessage(Node& node, uint32_t row, std::string_view wire
 void MessagePruner::PrunePacked(Node& node, uint32_t tag, std::string_view wire,
                                 Buffer<char>& out) {
   Scratch<char> kept;
-  const WireType type = ElementTypeOf(*node.field);
+  const WireType type = ElementTypeOf(*node.column);
   for (const char* element = wire.begin(); element < wire.end() && node.next < node.end;) {
     uint64_t number = 0;
     const char* end = ReadNumber(element, type, number);
@@ -99,6 +107,17 @@ void MessagePruner::PrunePacked(Node& node, uint32_t tag, std::string_view wire,
   if (kept.empty()) return;
   AppendVarint(out, tag);
   AppendDelimited(out, kept.view());
+}
+
+const Column* ColumnInPacked(const Field& packed_record, const Field& field) {
+  if (field.is_record() || field.lookup != nullptr || field.envelope() != nullptr) return nullptr;
+  for (PackedField held : packed_record.packed) {
+    if (held.field->Encloses(field)) return ColumnWithin(held, field);
+    if (!field.Encloses(*held.field)) continue;
+    while (held.field != &field) held = {held.field->parent, held.column->parent()};
+    return held.column;
+  }
+  return nullptr;
 }
 
 }  // namespace pinstripe::query

@@ -166,7 +166,7 @@ const uint8_t* PageBatch::PresenceOf(const Column& column, Rows rows) {
 
 Vector PageBatch::DoRead(const Field& field, Rows rows) {
   const Charge charge(workspace(), profile_);
-  if (field.column == nullptr)
+  if (source_.IsFolderKey(field, part_->file))
     return Repeat(source_.PartitionValue(field, part_->file), rows.size, arena());
   const Column& column = *field.column;
   if (field.type.is_time())
@@ -180,7 +180,7 @@ Vector PageBatch::DoRead(const Field& field, Rows rows) {
 }
 
 const uint8_t* PageBatch::DoReadValidity(const Field& field, Rows rows) {
-  if (field.column == nullptr) return DoRead(field, rows).valid;
+  if (source_.IsFolderKey(field, part_->file)) return DoRead(field, rows).valid;
   const Charge charge(workspace(), profile_);
   return PresenceOf(field.column->absent_is_default() ? *field.column->parent() : *field.column,
                     rows);
@@ -189,7 +189,7 @@ const uint8_t* PageBatch::DoReadValidity(const Field& field, Rows rows) {
 std::optional<Runs> PageBatch::DoRunsOf(const Field& field) {
   // Shorter runs do not repay spreading a result over their rows.
   constexpr uint32_t kLeastMeanRun = 16;
-  if (field.column == nullptr) return std::nullopt;
+  if (source_.IsFolderKey(field, part_->file)) return std::nullopt;
   const Charge charge(workspace(), profile_);
   const Column& column = *field.column;
   const uint32_t count = CountOf(column);
@@ -205,7 +205,7 @@ std::optional<Runs> PageBatch::DoRunsOf(const Field& field) {
 }
 
 Vector PageBatch::DoReadToTheSecond(const Field& field, Rows rows) {
-  if (field.column == nullptr) return DoRead(field, rows);
+  if (source_.IsFolderKey(field, part_->file)) return DoRead(field, rows);
   const Charge charge(workspace(), profile_);
   // Nanoseconds that are out of their range carry into the seconds.
   const Statistics& nanos = StateOf(NanosOf(*field.column)).reader->statistics(page_);
@@ -306,9 +306,13 @@ Vector PageBatch::Assembled(const Column& column, Rows occurrences) {
   ColumnState& state = StateOf(column);
   WillAssemble(column);
   if (!std::exchange(state.stripes_open, true)) {
-    Projection whole;
-    whole.Add(column);
-    Check(state.stripes.Open(pages_.RowGroupOf(column), whole, column));
+    Projection chosen;
+    if (column.parent() == nullptr) {
+      chosen = source_.PackedColumns();
+    } else {
+      chosen.Add(column);
+    }
+    Check(state.stripes.Open(pages_.RowGroupOf(column), chosen, column));
   }
   const Stripe stripe = Unwrap(state.stripes.Read(page_));
   Buffer<char>& delimited = arena().NewValueBuffers().text;
@@ -327,7 +331,7 @@ Summary PageBatch::SummarizePartitionKey(const Field& key) {
   if (value.is_null(0)) return {.may_have_value = false, .bounds_are_values = true, .count = 0};
   Summary summary{
       .may_be_null = false, .bounds_are_values = true, .count = part_->pages[page_].record_count};
-  if (key.type.is_text()) {
+  if (key.type.storage() == Storage::kText) {
     summary.high_text = summary.low_text = value.text(0);
   } else {
     summary.low = summary.high = value.integer(0);
@@ -336,7 +340,7 @@ Summary PageBatch::SummarizePartitionKey(const Field& key) {
 }
 
 Summary PageBatch::DoSummarize(const Field& field) {
-  if (field.column == nullptr) return SummarizePartitionKey(field);
+  if (source_.IsFolderKey(field, part_->file)) return SummarizePartitionKey(field);
   const Column& column = *field.column;
   // It would have to be decoded to be known.
   if (column.envelope() != nullptr) return {};

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -27,6 +28,7 @@ class ScanCursor final : public Cursor {
 
   Batch* Next() override {
     if (next_page_ == batch_.page_count()) return nullptr;
+    batch_.workspace().settings.CheckInterrupt();
     batch_.TurnTo(next_page_++);
     return &batch_;
   }
@@ -43,6 +45,14 @@ std::string FormatBytes(uint64_t bytes) {
   if (size < 1e4) return Concat(bytes, " B");
   return size < 1e7 ? absl::StrFormat("%.1f kB", size / 1e3)
                     : absl::StrFormat("%.1f MB", size / 1e6);
+}
+
+// A URL may have a password before its host, and over HTTP a signature in its query.
+std::string WithoutSecrets(std::string pattern) {
+  if (pattern.find("://") == std::string::npos) return pattern;
+  RE2::GlobalReplace(&pattern, "(://[^/:@]*):[^/]*@", "\\1@");
+  RE2::Replace(&pattern, "(?i)(https?://[^?]*)\\?.*", "\\1");
+  return pattern;
 }
 
 Field& FieldOf(const Column& column, Relation& relation) {
@@ -69,7 +79,7 @@ class Scan final : public Operator {
     return std::make_unique<ScanCursor>(*source_, share, workspace, profile(), *counts_);
   }
 
-  std::string Describe() const override { return Concat("Scan '", glob_, "'"); }
+  std::string Describe() const override { return Concat("Scan '", WithoutSecrets(glob_), "'"); }
   bool Streams() const override { return true; }
   double EstimateRows() override { return static_cast<double>(records_); }
 
@@ -110,7 +120,7 @@ class Scan final : public Operator {
   std::vector<std::string> Details(bool analyzed) override {
     std::vector<std::string> paths;
     for (const Field& field : relation().fields()) {
-      if (field.read && field.lookup == nullptr)
+      if (field.read && field.lookup == nullptr && field.packed.empty())
         paths.push_back(field.column != nullptr ? field.column->path() : field.name);
     }
     std::vector<std::string> lines = {
@@ -151,6 +161,7 @@ class Scan final : public Operator {
             .row_layout_bytes = record_bytes_};
   }
 
+  const ScanSource& source() const { return *source_; }
   const Table& table() const { return source_->table(); }
 
   Share share;
@@ -200,6 +211,10 @@ class Scan final : public Operator {
 }  // namespace
 
 bool IsScan(const Operator& source) { return dynamic_cast<const Scan*>(&source) != nullptr; }
+
+const ScanSource& SourceOfScan(const Operator& scan) {
+  return dynamic_cast<const Scan&>(scan).source();
+}
 
 uint64_t RowGroupCount(const Operator& scan) {
   return dynamic_cast<const Scan&>(scan).table().parts().size();

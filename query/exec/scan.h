@@ -5,6 +5,7 @@
 
 #include "query/exec/operator.h"
 #include "query/exec/scan_report.h"
+#include "query/exec/scan_source.h"
 
 namespace pinstripe::query {
 
@@ -15,6 +16,7 @@ struct Share {
 };
 
 bool IsScan(const Operator& source);
+const ScanSource& SourceOfScan(const Operator& scan);
 uint64_t RowGroupCount(const Operator& scan);
 // The parts outside `share` keep their numbers, but yield no batches.
 void RestrictScan(Operator& scan, Share share);

@@ -15,6 +15,7 @@
 #include "format/quiet_protobuf.h"
 #include "format/wire.h"
 #include "query/output/field_names.h"
+#include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 
@@ -98,7 +99,7 @@ class SchemaBuilder {
     }
     proto.set_type(field.column != nullptr
                        ? static_cast<FieldDescriptorProto::Type>(field.column->field()->type())
-                       : ScalarType(type));
+                       : ScalarType(PlainType(type)));
   }
 
   static FieldDescriptorProto::Type ScalarType(const Type& type) {
@@ -215,45 +216,50 @@ WireType AppendNumber(const Field& field, const FieldDescriptor& to, const Vecto
 void AppendFields(ResultBatch& batch, const Member& group, const pb::Descriptor& type, uint32_t row,
                   Buffer<char>& out) {
   Scratch<char> payload;
-  for (int i = 0; i < type.field_count(); ++i) {
-    const Member& member = group.members[i];
-    const Field& field = *member.field;
-    const FieldDescriptor& to = *type.field(i);
-    const auto [begin, end] = field.repeated ? batch.Within(field, row) : std::pair(row, row + 1);
-    payload.clear();
-    for (uint32_t item = begin; item < end; ++item) {
-      if (batch.IsNull(member, item)) {
-        if (field.repeated)
-          Fail(field.path(), ": a repeated field cannot hold NULL; replace it with COALESCE");
-        continue;
-      }
-      WireType wire_type = WireType::kDelimited;
-      if (member.has_members()) {
-        AppendFields(batch, member, *to.message_type(), item, payload);
-      } else if (field.type.is_time()) {
-        AppendTimeMessage(field.type, batch.values(field).integer(item), payload);
-      } else if (field.type.storage() == Storage::kText) {
-        payload.Append(batch.values(field).text(item));
-        if (field.type.kind == Kind::kString && !IsUtf8Padded(batch.values(field).text(item))) {
-          Fail(field.path(), ": a string field cannot hold ", Excerpt(payload.view()),
-               ", which is not UTF-8; select ENCODE of it");
-        }
-      } else {
-        wire_type = AppendNumber(field, to, batch.values(field), item, payload);
-      }
-      if (to.is_packed()) {
-        if (item + 1 < end) continue;
-        wire_type = WireType::kDelimited;
-      }
-      AppendVarint(out, MakeTag(to.number(), wire_type));
-      wire_type == WireType::kDelimited ? AppendDelimited(out, payload.view())
-                                        : out.Append(payload.view());
-      payload.clear();
-    }
-  }
+  for (int i = 0; i < type.field_count(); ++i)
+    AppendField(batch, group.members[i], *type.field(i), row, payload, out);
 }
 
 }  // namespace
+
+void AppendField(ResultBatch& batch, const Member& member, const FieldDescriptor& to, uint32_t row,
+                 Buffer<char>& payload, Buffer<char>& out) {
+  const Field& field = *member.field;
+  const Type type = PlainType(field.type);
+  const auto [begin, end] = field.repeated ? batch.Within(field, row) : std::pair(row, row + 1);
+  payload.clear();
+  for (uint32_t item = begin; item < end; ++item) {
+    if (member.has_members() ? batch.IsNull(member, item) : batch.values(field).is_null(item)) {
+      if (field.repeated)
+        Fail(field.path(), ": a repeated field cannot hold NULL; replace it with COALESCE");
+      continue;
+    }
+    WireType wire_type = WireType::kDelimited;
+    if (member.has_members()) {
+      AppendFields(batch, member, *to.message_type(), item, payload);
+    } else if (to.type() == FieldDescriptor::TYPE_STRING && type != kString) {
+      AppendValue(type, batch.PlainValues(field), item, payload);
+    } else if (field.type.is_time()) {
+      AppendTimeMessage(field.type, batch.values(field).integer(item), payload);
+    } else if (type.storage() == Storage::kText) {
+      payload.Append(batch.PlainValues(field).text(item));
+      if (type == kString && !IsUtf8Padded(payload.view())) {
+        Fail(field.path(), ": a string field cannot hold ", Excerpt(payload.view()),
+             ", which is not UTF-8; select ENCODE of it");
+      }
+    } else {
+      wire_type = AppendNumber(field, to, batch.PlainValues(field), item, payload);
+    }
+    if (to.is_packed()) {
+      if (item + 1 < end) continue;
+      wire_type = WireType::kDelimited;
+    }
+    AppendVarint(out, MakeTag(to.number(), wire_type));
+    wire_type == WireType::kDelimited ? AppendDelimited(out, payload.view())
+                                      : out.Append(payload.view());
+    payload.clear();
+  }
+}
 
 Schema DeriveSchema(const Layout& layout) { return SchemaBuilder().Build(layout.record); }
 

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.pb.h>
 
+#include "format/message_set.h"
 #include "query/failure.h"
 
 namespace pinstripe::query {
@@ -28,6 +29,13 @@ const Column* FindEnvelope(const Column& payload, std::string_view name,
   }
   Fail("the table's schema has no message ", type,
        "; write its full name, or give the schema that has it with --proto or --descriptors");
+}
+
+const Column& ColumnWithValues(const Column& column) {
+  const pb::FieldDescriptor* field = column.field();
+  if (field == nullptr || !field->is_extension() || !IsMessageSet(*field->containing_type()))
+    return column;
+  return column.parent()->Opened(*field->message_type(), field);
 }
 
 }  // namespace pinstripe::query

@@ -13,4 +13,7 @@ namespace pinstripe::query {
 const Column* FindEnvelope(const Column& payload, std::string_view name,
                            std::span<const Schema> schemas);
 
+// The column that has the values of `column`: itself, unless it is an extension of a message set.
+const Column& ColumnWithValues(const Column& column);
+
 }  // namespace pinstripe::query

@@ -116,7 +116,8 @@ Field& Relation::AddMirror(Field& parent, std::string name, Field& source) {
   return mirror;
 }
 
-Field& ColumnMember(Field& parent, const Column& column) {
+Field& ColumnMember(Field& parent, const Column& stored) {
+  const Column& column = ColumnWithValues(stored);
   for (Field* member : parent.members) {
     if (member->column == &column) return *member;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "query/plan/inferred_fields.h"
+
 namespace pinstripe::query {
 namespace {
 
@@ -30,6 +32,7 @@ std::vector<std::string> PathNames(const NamedField& named) {
   std::vector<std::string> names;
   for (const Field* step = named.field; !step->is_record(); step = step->parent) {
     const bool is_start = named.start != nullptr && named.start->field == step;
+    if (step != named.field && !is_start && IsCompoundArm(*step)) continue;
     names.insert(names.begin(), is_start ? named.start->name : step->name);
     if (is_start) break;
   }

@@ -46,7 +46,11 @@ class SetPlanner {
       inputs_[i].fields[&all.root()] = &operands_[i].top->relation().root();
       inputs_[i].source = std::move(operands_[i].top);
     }
-    for (size_t column = 0; column < columns_.size(); ++column) Match(column);
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      Match(column);
+      for (size_t i = 0; i < inputs_.size(); ++i)
+        inputs_[i].fields.emplace(columns_[column].field, operands_[i].columns[column].field);
+    }
     Field* is_first = nullptr;
     if (select_.set_operator != SetOperator::kUnion) {
       is_first = &all.Add(all.root(), "", kInteger);

@@ -241,3 +241,27 @@ def test_entries_with_one_key_survive_beside_a_map(version, table, tmp_path):
     twice = listed(m=[{"key": "a", "value": 1}, {"key": "a", "value": 2}])
     pinstripe.merge(table([twice], [mapped(m={"a": 0})]), tmp_path / "m.pin")
     assert rows("SELECT m.value FROM t", tmp_path / "m.pin") == [([1, 2],), ([0],)]
+
+
+@pytest.mark.parametrize("own_first", [True, False])
+def test_a_folder_gives_its_value_to_the_files_that_lack_the_field(own_first, version, tmp_path):
+    own, other = version("int32 id = 1; int32 shard = 2;"), version("int32 id = 1;")
+    for name, record in (("1" if own_first else "3", own(id=1, shard=9)), ("2", other(id=2))):
+        (tmp_path / f"t/shard={name}").mkdir(parents=True)
+        pinstripe.write(tmp_path / f"t/shard={name}/a.pin", [record])
+    assert rows("SELECT id, shard FROM t ORDER BY id", tmp_path / "t") == [(1, 9), (2, 2)]
+    assert rows("SELECT id FROM t WHERE shard = 2", tmp_path / "t") == [(2,)]
+    assert rows("SELECT MIN(shard), COUNT(shard) FROM t", tmp_path / "t") == [(2, 2)]
+    with pytest.raises(ValueError, match="which the output would lose"):
+        pinstripe.merge(tmp_path / "t", tmp_path / "m.pin")
+
+
+def test_numbers_in_folders_stay_numbers_beside_text(version, tmp_path):
+    log = version("int32 id = 1;")
+    for month in ("9", "10", "unknown"):
+        (tmp_path / f"t/month={month}").mkdir(parents=True)
+        pinstripe.write(tmp_path / f"t/month={month}/a.pin", [log()])
+    assert rows("SELECT month FROM t ORDER BY 1", tmp_path / "t") == [(9,), (10,), ("unknown",)]
+    assert rows("SELECT month FROM t WHERE month > 9", tmp_path / "t") == [(10,)]
+    assert rows("SELECT month FROM t WHERE month = 'unknown'", tmp_path / "t") == [("unknown",)]
+    assert rows("SELECT MIN(month) FROM t", tmp_path / "t") == [(9,)]

@@ -237,7 +237,7 @@ TEST_F(Tables, ManyFilesNeedFewDescriptors) {
   Shred("one.pin", Version("int32 id = 1;"), {"id: 2"});
   std::filesystem::create_directories(Path("t"));
   for (int i = 0; i < 1000; ++i)
-    std::filesystem::create_hard_link(Path("one.pin"), Path(absl::StrCat("t/", i, ".pin")));
+    std::filesystem::copy_file(Path("one.pin"), Path(absl::StrCat("t/", i, ".pin")));
   EXPECT_EQ(Output("ulimit -n 32; pinstripe query --threads 4 --to json "
                    "\"SELECT SUM(id * id) AS n FROM 't'\"; pinstripe cat --threads 4 t | wc -l"),
             "{\"n\":4000}\n1000\n");
