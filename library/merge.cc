@@ -4,6 +4,7 @@
 
 #include "assembler/state_machine.h"
 #include "base/memory_limit.h"
+#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "library/export.h"
 #include "table/record_adapter.h"
@@ -86,7 +87,7 @@ absl::Status RefuseToLoseFolderKeys(const Table& table) {
 absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
                                         const std::string& output,
                                         const std::optional<Schema>& schema,
-                                        const WriteOptions& options) {
+                                        const WriteOptions& options) try {
   // Reading and writing go on side by side, and share the memory.
   const uint64_t memory_bytes = MemoryLimitBytes(options.resources);
   ReadOptions reading = {.resources = options.resources};
@@ -107,6 +108,8 @@ absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
   WriterFeed feed(writer, schema.value_or(table->schema()), options, *table);
   PIN_RETURN_IF_ERROR(ExportTable(table, reading, Framing::kDelimited, feed).status());
   return writer.Close();
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
 }
 
 }  // namespace pinstripe

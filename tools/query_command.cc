@@ -17,8 +17,33 @@ struct Flags : SchemaFlags {
   std::string sql = "-";
   std::vector<std::string> tables;
   std::string output = "-";
+  bool overwrite = false;
   QueryOptions options;
   TextOptions text;
+};
+
+// Is created only once a statement has said which files it reads, since it must be as private as
+// they are from the start, and must not be one of them.
+class LateOutput final : public Output {
+ public:
+  LateOutput(std::string path, OutputOptions options)
+      : path_(std::move(path)), options_(std::move(options)) {}
+
+  absl::Status AddSources(const std::vector<std::string>& paths) override {
+    if (output_ != nullptr) return output_->AddSources(paths);
+    options_.made_from = paths;
+    absl::StatusOr<std::unique_ptr<Output>> created = Output::Create(path_, options_);
+    if (created.ok()) output_ = *std::move(created);
+    return created.status();
+  }
+  // These two come only after AddSources has succeeded.
+  absl::Status Write(std::string_view bytes) override { return output_->Write(bytes); }
+  absl::Status Commit() override { return output_->Commit(); }
+
+ private:
+  std::string path_;
+  OutputOptions options_;
+  std::unique_ptr<Output> output_;
 };
 
 void NameTables(Flags& flags) {
@@ -33,41 +58,55 @@ void NameTables(Flags& flags) {
   }
 }
 
+constexpr std::pair<ResultFormat, Content> kContents[] = {{ResultFormat::kTable, Content::kTable},
+                                                          {ResultFormat::kCsv, Content::kCsv},
+                                                          {ResultFormat::kJson, Content::kJson}};
+
+// What is to be written: as --to says, or else as the output's ending does.
+absl::StatusOr<Content> ChooseContent(Flags& flags, bool format_is_given) {
+  const absl::StatusOr<std::optional<Content>> named = ContentOfName(flags.output);
+  if (!named.ok()) return named.status();
+  if (*named == Content::kPinstripe) {
+    if (format_is_given) throw CLI::ValidationError("--to is for text, not for a .pin file");
+    return Content::kPinstripe;
+  }
+  for (const auto& [format, content] : kContents) {
+    if (!format_is_given && *named == content) flags.text.format = format;
+  }
+  // Output::Create refuses an ending that says otherwise.
+  return std::ranges::find(kContents, flags.text.format, &std::pair<ResultFormat, Content>::first)
+      ->second;
+}
+
 // Runs the statements in turn, until one fails.
-absl::Status RunScript(const std::string& script, const Flags& flags) {
+absl::Status RunScript(const std::string& script, Content content, const Flags& flags) {
   auto [statements, unfinished] = SplitStatements(script);
   if (!unfinished.empty()) statements.push_back(unfinished);
   if (statements.size() < 2) statements = {script};
-  if (flags.output.ends_with(".pin")) {
+  if (content == Content::kPinstripe) {
     if (statements.size() > 1)
       throw CLI::ValidationError("a .pin file holds the result of one statement");
-    return QueryRun(flags.options, flags.output).WriteFile(script);
+    return QueryRun(flags.options, flags.output).WriteFile(script, flags.overwrite);
   }
-  const absl::StatusOr<std::unique_ptr<Output>> output = Output::Create(flags.output);
-  if (!output.ok()) return output.status();
+  LateOutput output(flags.output, {content, flags.overwrite});
   for (const std::string_view& sql : statements) {
     absl::Status status =
-        QueryRun(flags.options, flags.output).WriteText(sql, flags.text, **output).status();
+        QueryRun(flags.options, flags.output).WriteText(sql, flags.text, output).status();
     if (status.ok() && &sql != &statements.back() && flags.text.format == ResultFormat::kTable)
-      status = (*output)->Write("\n");
+      status = output.Write("\n");
     if (status.ok()) continue;
     if (statements.size() == 1) return status;
     return {status.code(),
             absl::StrCat("the statement at line ", 1 + std::count(script.data(), sql.data(), '\n'),
                          ": ", status.message())};
   }
-  return (*output)->Commit();
+  return output.Commit();
 }
 
 absl::Status RunQuery(Flags& flags, bool sql_is_given, bool format_is_given) {
   NameTables(flags);
-  const bool to_file = flags.output.ends_with(".pin");
-  if (to_file && format_is_given)
-    throw CLI::ValidationError("--to is for text, not for a .pin file");
-  if (!format_is_given && flags.output.ends_with(".csv")) flags.text.format = ResultFormat::kCsv;
-  if (!format_is_given && (flags.output.ends_with(".json") || flags.output.ends_with(".jsonl"))) {
-    flags.text.format = ResultFormat::kJson;
-  }
+  const absl::StatusOr<Content> content = ChooseContent(flags, format_is_given);
+  if (!content.ok()) return content.status();
 
   if (flags.has_schema()) {
     absl::StatusOr<Schema> schema = flags.LoadSchema("*");
@@ -83,7 +122,7 @@ absl::Status RunQuery(Flags& flags, bool sql_is_given, bool format_is_given) {
   if (flags.sql == "-") flags.sql.assign(std::istreambuf_iterator<char>(std::cin), {});
   if (flags.sql.ends_with(".pin") && flags.sql.find_first_of(" \n") == std::string::npos)
     throw CLI::ValidationError("to open a shell on that file, write --table t=" + flags.sql);
-  return RunScript(flags.sql, flags);
+  return RunScript(flags.sql, *content, flags);
 }
 
 }  // namespace
@@ -109,8 +148,9 @@ Action DefineQuery(CLI::App& command) {
                    "In CSV, leave strings that look like formulas as they are");
   command
       .add_option("-o,--output", flags->output,
-                  "Write here; .pin, .csv, .json or .jsonl picks the format")
+                  "Write here; an ending such as .pin, .csv or .jsonl.gz picks the format")
       ->type_name("OUT");
+  AddOverwriteFlag(command, flags->overwrite);
   flags->AddSchema(command, "Types for payload.(pkg.Type)");
   AddResourceFlags(command, flags->options.resources);
   command.footer(

@@ -48,16 +48,19 @@ absl::StatusOr<Query> QueryRun::Prepare(std::string_view sql) const {
   return query;
 }
 
-absl::Status QueryRun::WriteFile(std::string_view sql) {
+absl::Status QueryRun::WriteFile(std::string_view sql, bool overwrite) {
   absl::StatusOr<Query> query = Prepare(sql);
   if (!query.ok()) return query.status();
-  return query->WriteFile(output_name_, {.resources = options_.resources});
+  WriteOptions options = {.resources = options_.resources};
+  options.overwrite = overwrite;
+  return query->WriteFile(output_name_, options);
 }
 
 absl::StatusOr<TextSummary> QueryRun::WriteText(std::string_view sql, TextOptions text,
                                                 Output& output) {
   absl::StatusOr<Query> query = Prepare(sql);
   if (!query.ok()) return query.status();
+  if (absl::Status status = output.AddSources(query->files()); !status.ok()) return status;
   const bool is_on_screen = output_name_ == "-" && isatty(STDOUT_FILENO) != 0;
   if (is_on_screen) text.width = TerminalWidth(STDOUT_FILENO);
   Screen screen(output, line_);

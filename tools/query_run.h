@@ -17,7 +17,7 @@ class QueryRun {
   // `output` is the name that the result will go to.
   QueryRun(const QueryOptions& options, std::string output);
 
-  absl::Status WriteFile(std::string_view sql);
+  absl::Status WriteFile(std::string_view sql, bool overwrite);
   // A table that goes to a terminal is fitted to it.
   absl::StatusOr<TextSummary> WriteText(std::string_view sql, TextOptions text, Output& output);
 

@@ -15,8 +15,8 @@ namespace pinstripe {
 // Writes the records of .pin files to a new one, in full row groups. `inputs` are paths, folders or
 // globs, and are read as one table. The output has their united schema or, if given, `schema`,
 // under which stored unknown fields become columns. An output that is also an input, a schema
-// that contradicts theirs or would lose values, or inputs in different `key=value` folders are
-// InvalidArgument.
+// that contradicts theirs or would lose or change a value, or inputs in different `key=value`
+// folders are InvalidArgument.
 absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
                                         const std::string& output,
                                         const std::optional<Schema>& schema = std::nullopt,

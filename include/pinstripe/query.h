@@ -129,7 +129,8 @@ class Query {
   // The fastest: rows that `consume` does not move away lend their memory to later ones.
   absl::Status ForEachRunOfRows(const std::function<absl::Status(std::span<Row> rows)>& consume);
 
-  // The message type that is derived for the result. This does not run the query.
+  // The message type of the result: the table's own for whole records, an inferred one for keys of
+  // JSON, and else pinstripe.result.Row. This does not run the query.
   absl::StatusOr<Schema> RecordSchema() const;
 
   // Gives each row as wire bytes of RecordSchema(), which are valid during the call.

@@ -9,6 +9,7 @@
 #include "python/native/calls.h"
 #include "python/native/guarded.h"
 #include "python/native/options.h"
+#include "python/native/output.h"
 #include "python/native/values.h"
 #include "python/native/write_all.h"
 
@@ -253,6 +254,7 @@ PYBIND11_MODULE(_native, module) {
   module.attr("version") = PINSTRIPE_VERSION;
   pinstripe::python::DefineSchema(module);
   pinstripe::python::DefineWriting(module);
+  pinstripe::python::DefineOutput(module);
   pinstripe::python::DefineReading(module);
   pinstripe::python::DefineChecking(module);
   pinstripe::python::DefineQuerying(module);

@@ -136,3 +136,9 @@ def open(
     return Table(
         path, filesystem, storage_options, {"threads": threads, "memory_limit": memory_limit}
     )
+
+
+def lossless_scan(path: PathLike, microseconds: bool) -> Scan:
+    """A scan with all that its rows need to become the same records again, as arrow.h describes."""
+    options = open(path)._options(None, None, None)
+    return Scan(os.fsencode(path), {**options, "microseconds": microseconds, "lossless": True})

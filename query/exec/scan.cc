@@ -2,10 +2,10 @@
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
+#include "base/url_secrets.h"
 #include "query/exec/operators.h"
 #include "query/exec/page_batch.h"
 #include "query/failure.h"
@@ -47,14 +47,6 @@ std::string FormatBytes(uint64_t bytes) {
                     : absl::StrFormat("%.1f MB", size / 1e6);
 }
 
-// A URL may have a password before its host, and over HTTP a signature in its query.
-std::string WithoutSecrets(std::string pattern) {
-  if (pattern.find("://") == std::string::npos) return pattern;
-  RE2::GlobalReplace(&pattern, "(://[^/:@]*):[^/]*@", "\\1@");
-  RE2::Replace(&pattern, "(?i)(https?://[^?]*)\\?.*", "\\1");
-  return pattern;
-}
-
 Field& FieldOf(const Column& column, Relation& relation) {
   if (column.parent() == nullptr) return relation.root();
   return ColumnMember(FieldOf(*column.parent(), relation), column);
@@ -79,7 +71,7 @@ class Scan final : public Operator {
     return std::make_unique<ScanCursor>(*source_, share, workspace, profile(), *counts_);
   }
 
-  std::string Describe() const override { return Concat("Scan '", WithoutSecrets(glob_), "'"); }
+  std::string Describe() const override { return Concat("Scan '", MaskUrlSecrets(glob_), "'"); }
   bool Streams() const override { return true; }
   double EstimateRows() override { return static_cast<double>(records_); }
 

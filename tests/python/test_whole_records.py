@@ -223,7 +223,7 @@ def test_an_ending_is_honoured_or_refused(run, tmp_path):
         written = (tmp_path / name).read_bytes()
         assert (gzip.decompress(written) if name.endswith(".gz") else written) == text
     run("query", sql, "-o", "R.PIN")
-    assert run("cat", "R.PIN") == '{"n":1}\n'
+    assert run("cat", "R.PIN") == '{"n":"1"}\n'
     for name, *flags in (
         ["x.parquet"],
         ["x.tsv"],
