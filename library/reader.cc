@@ -5,11 +5,13 @@
 
 #include <atomic>
 #include <future>
+#include <optional>
 
 #include "assembler/state_machine.h"
 #include "base/status.h"
 #include "base/threads.h"
 #include "library/page_assembler.h"
+#include "table/record_adapter.h"
 #include "table/united_schema.h"
 
 namespace pinstripe {
@@ -36,13 +38,36 @@ class Reader::Impl {
     }
     const auto* message = dynamic_cast<const google::protobuf::Message*>(&record);
     if (message == nullptr || message->GetDescriptor() == checked_type_) return absl::OkStatus();
-    PIN_RETURN_IF_ERROR(
-        CheckReadableAs({schema, table_->name(0)}, *message->GetDescriptor(), "the program"));
+    checked_type_ = nullptr;
+    PIN_RETURN_IF_ERROR(Prepare(*message->GetDescriptor(), for_messages_));
     checked_type_ = message->GetDescriptor();
     return absl::OkStatus();
   }
 
-  absl::StatusOr<bool> Next(std::string_view& record) {
+  absl::Status Expect(const Schema& type) {
+    PIN_RETURN_IF_ERROR(Prepare(type.root(), for_bytes_));
+    expected_ = type;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> NextForMessage(std::string_view& record) {
+    return Next(record, for_messages_);
+  }
+  absl::StatusOr<bool> NextAsBytes(std::string_view& record) { return Next(record, for_bytes_); }
+
+ private:
+  // What a page takes, decoded and assembled, at the default size.
+  static constexpr uint64_t kReadAheadBytes = 16 << 20;
+
+  absl::Status Prepare(const google::protobuf::Descriptor& type,
+                       std::optional<RecordAdapter>& adapter) const {
+    const Schema& schema = table_->schema();
+    PIN_RETURN_IF_ERROR(CheckReadableAs({schema, table_->name(0)}, type, "the program"));
+    adapter.emplace(schema.root(), type, RecordAdapter::Input::kForProgram);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> Next(std::string_view& record, const std::optional<RecordAdapter>& adapter) {
     if (unread_.empty()) {
       PIN_RETURN_IF_ERROR(status_);
       if (ahead_.valid() && getpid() != process_) {
@@ -59,13 +84,13 @@ class Reader::Impl {
         ahead_ = RunInBackground([this] { return ReadMore(); });
       }
     }
-    record = TakeRecord(unread_);
+    // A record that is refused stays unread, so later calls repeat the failure.
+    std::string_view rest = unread_;
+    record = TakeRecord(rest);
+    if (adapter) PIN_RETURN_IF_ERROR(At("the program's class", adapter->Adapt(record, adapted_)));
+    unread_ = rest;
     return true;
   }
-
- private:
-  // What a page takes, decoded and assembled, at the default size.
-  static constexpr uint64_t kReadAheadBytes = 16 << 20;
 
   bool HasMore() const { return left_ > 0 && part_ < table_->parts().size(); }
 
@@ -94,6 +119,11 @@ class Reader::Impl {
 
   std::shared_ptr<const Table> table_;
   const google::protobuf::Descriptor* checked_type_ = nullptr;
+  // They refuse the values that the program's own version of the type would misread.
+  std::optional<RecordAdapter> for_messages_;
+  std::optional<Schema> expected_;
+  std::optional<RecordAdapter> for_bytes_;
+  Buffer<char> adapted_;
   Buffer<char> records_;
   std::string_view unread_;
   absl::Status status_;
@@ -134,8 +164,14 @@ Reader::~Reader() = default;
 
 const Schema& Reader::schema() const { return impl_->table().schema(); }
 
+absl::Status Reader::Expect(const Schema& type) try {
+  return impl_->Expect(type);
+} catch (const std::bad_alloc&) {
+  return OutOfMemoryError();
+}
+
 absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) try {
-  return impl_->Next(record);
+  return impl_->NextAsBytes(record);
 } catch (const std::bad_alloc&) {
   return OutOfMemoryError();
 }
@@ -143,7 +179,7 @@ absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) try {
 absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) try {
   PIN_RETURN_IF_ERROR(impl_->CheckType(record));
   std::string_view bytes;
-  PIN_ASSIGN_OR_RETURN(const bool found, impl_->Next(bytes));
+  PIN_ASSIGN_OR_RETURN(const bool found, impl_->NextForMessage(bytes));
   if (found && !record.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return absl::FailedPreconditionError(absl::StrCat(impl_->table().name(0),
                                                       ": a record does not fit the program's own ",

@@ -33,11 +33,14 @@ class Reader {
   const Schema& schema() const;
 
   // Overwrites `record` with the next one, or returns false at the end. With a subset of the
-  // columns the message may lack required fields. Its class may be older or newer than the files.
+  // columns the message may lack required fields. Its class may be older or newer than the files;
+  // a value that it would misread, such as -5 in an unsigned field, is InvalidArgument.
   absl::StatusOr<bool> Next(google::protobuf::MessageLite& record);
 
   // The same, as wire bytes that stay valid until the next call.
   absl::StatusOr<bool> NextSerialized(std::string_view& record);
+  // For a program that parses those bytes itself, as `type`: has them checked as Next does.
+  absl::Status Expect(const Schema& type);
 
  private:
   class Impl;

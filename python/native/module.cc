@@ -185,6 +185,10 @@ void DefineReading(py::module_& module) {
            [](Guarded<Reader>& self) {
              return self.Briefly([](Reader& reader) { return reader.schema(); });
            })
+      .def("expect",
+           [](Guarded<Reader>& self, const Schema& type) {
+             Check(self.Briefly([&](Reader& reader) { return reader.Expect(type); }));
+           })
       .def("read_some", ReadSome);
   module.def("scan_stream", [](const std::string& pattern, const py::dict& given) {
     return ToStream(ScanToArrow, pattern, ReadOptionsOf(given), given);

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from . import _native
-from ._schema import MessageType, PathLike, class_of
+from ._schema import MessageType, PathLike, class_of, schema_of
 from ._stores import Stores
 
 
@@ -65,9 +65,14 @@ class Table:
         *,
         type: MessageType = None,
     ) -> Iterator[Any]:
-        """The records as messages, in order. `type` may be an older or newer class for them."""
+        """The records as messages, in order. `type` may be an older or newer class for them.
+
+        A value that their class would misread, such as -5 in an unsigned field, is a ValueError.
+        """
         reader = self._reader(columns, where, limit)
-        return map((type or class_of(reader.schema())).FromString, _records_of(reader))
+        type = type or class_of(reader.schema())
+        reader.expect(schema_of(type))
+        return map(type.FromString, _records_of(reader))
 
     def serialized(
         self,

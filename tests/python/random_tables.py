@@ -1,11 +1,13 @@
 """Random JSON records in files whose types drift, and random questions to ask of them."""
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 
 import pinstripe
 
+# Arrow gives computed numbers of several types as doubles, and refuses one that would be rounded.
+NO_DOUBLE = "refused, since no double holds it"
 _WORDS = ["a", "b", "it's", "é", "", "-"]
 _VALUES = {
     "small": lambda rng: rng.randrange(-3, 10),
@@ -93,12 +95,18 @@ def query(rng):
 
 
 def plain(value):
-    """Interfaces differ in their types: JSON quotes times, and Arrow gives a mixed column one."""
+    """Interfaces differ in their types, above all for a column whose values have several."""
+    if isinstance(value, dict):
+        # Arrow gives a stored one as a struct, with a member for each type.
+        value = next(
+            (held for name, held in value.items() if name.endswith("_value") and held is not None),
+            None,
+        )
     if value is None:
         return None
-    if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
     text = json.dumps(value) if isinstance(value, bool) else str(value)
+    if text.startswith("2024-"):
+        return datetime.fromisoformat(text).replace(tzinfo=UTC)
     try:
         return Decimal(text)
     except InvalidOperation:
@@ -109,5 +117,5 @@ def answer(ask, *arguments):
     """The rows that `ask` gives, in plain values, or else that it refuses."""
     try:
         return [tuple(map(plain, row)) for row in ask(*arguments)]
-    except ValueError:
-        return "refused"
+    except ValueError as error:
+        return NO_DOUBLE if "9007199254740993 " in str(error).split("\n")[0] else "refused"

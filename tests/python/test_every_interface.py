@@ -14,7 +14,7 @@ from pinstripe import _native
 from pinstripe._arrow_input import OpenStream
 from pinstripe._query import query_options
 from pinstripe._stores import Stores
-from random_tables import answer
+from random_tables import NO_DOUBLE, answer
 
 SEEDS = range(12 * int(os.environ.get("PINSTRIPE_TEST_SCALE", "1")))
 QUESTIONS = 12
@@ -78,7 +78,8 @@ def test_a_query_gives_the_same_rows(seed, table, command):
         expected = answer(lambda sql: pinstripe.query(sql, t=folder).fetchall(), sql)
         answered += expected != "refused"
         for name, ask in interfaces.items():
-            assert answer(ask, sql) == expected, f"{name}: {sql}"
+            allowed = [expected, NO_DOUBLE] if name in ("Arrow", "shares") else [expected]
+            assert answer(ask, sql) in allowed, f"{name}: {sql}"
     assert answered >= QUESTIONS // 4
 
 

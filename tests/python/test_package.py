@@ -10,6 +10,7 @@ from itertools import permutations
 
 import pinstripe
 import pyarrow
+import pyarrow.parquet
 import pytest
 
 
@@ -282,7 +283,31 @@ def test_verify_names_the_damage(edge, tmp_path):
 def test_an_output_never_replaces_its_input(tmp_path):
     path = tmp_path / "log.jsonl"
     path.write_text('{"a": 1}\n')
-    for convert in (pinstripe.shred, pinstripe.parquet.from_parquet, pinstripe.parquet.to_parquet):
-        with pytest.raises(ValueError, match="input"):
-            convert(path, path)
-    assert path.read_text() == '{"a": 1}\n'
+    pyarrow.parquet.write_table(pyarrow.table({"a": [1]}), tmp_path / "t.parquet")
+    pinstripe.shred(path, tmp_path / "t.pin")
+    for convert, source in [
+        (pinstripe.shred, path),
+        (pinstripe.parquet.from_parquet, tmp_path / "t.parquet"),
+        (pinstripe.parquet.to_parquet, tmp_path / "t.pin"),
+    ]:
+        before = source.read_bytes()
+        with pytest.raises(ValueError, match=r"input|another format"):
+            convert(source, source, overwrite=True)
+        assert source.read_bytes() == before
+
+
+def test_a_class_that_would_misread_a_value_is_refused(tmp_path):
+    def class_with(field):
+        path = tmp_path / f"{field}.proto"
+        path.write_text(f'syntax = "proto3"; message M {{ {field} n = 1; }}')
+        return pinstripe.load_type(path)
+
+    pinstripe.write(tmp_path / "t.pin", [class_with("int64")(n=n) for n in (7, 2**40, -5)])
+    table = pinstripe.open(tmp_path / "t.pin")
+    for field, sound, misread in [("uint64", [7, 2**40], -5), ("int32", [7], 2**40)]:
+        records = table.records(type=class_with(field))
+        assert [next(records).n for _ in sound] == sound
+        with pytest.raises(ValueError, match=str(misread)):
+            next(records)
+    with pytest.raises(ValueError, match="string"):
+        table.records(type=class_with("string"))

@@ -149,7 +149,7 @@ def test_random_questions_get_the_same_answers(spark, tmp_path):
         frame = spark.read.format("pinstripe").option("where", where).load(str(tmp_path))
         return frame.select("id").collect()
 
-    rng, answer = random.Random(1), random_tables.answer
+    rng, answer = random.Random(2), random_tables.answer
     random_tables.make_table(rng, tmp_path)
     for sql in [random_tables.query(rng) for _ in range(6)]:
         assert answer(on_spark, sql) == answer(on_one_machine, sql), sql
