@@ -83,7 +83,8 @@ class SourceFinder {
         adapter_->PlanFor(*stored.message_type(), *wanted.message_type());
     if (plan == nullptr) return absl::OkStatus();
     for (const auto& [number, change] : plan->changes) {
-      if (!needed_.Includes(*wanted.Child(number))) continue;
+      // VisitUnknownFields sees to a field that the file's schema lacks.
+      if (change.from == change.to || !needed_.Includes(*wanted.Child(number))) continue;
       if (change.misreads_unset) {
         return At(absl::StrCat(row_group_.file().name(),
                                " does not fit the schema of the table's other files"),

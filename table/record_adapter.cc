@@ -83,7 +83,22 @@ absl::Status Refusal(const Change& change, const std::string& cause) {
       absl::StrCat("field ", change.from->name(), " (number ", change.from->number(), ") ", cause));
 }
 
+// Whether parsing would cut a varint that is too large for the field.
+bool MayCutVarints(const FieldDescriptor& field) {
+  return WireTypeOf(field) == WireType::kVarint && RangeOf(field.type()).greatest <= UINT32_MAX;
+}
+
+// An unknown field has no type of its own, so its number fits if no bit of it is lost.
+absl::Status CheckUnknownNumber(const Change& change, uint64_t wire) {
+  const uint64_t value = NumberFromWire(change.to->type(), wire);
+  if ((change.to->type() == FieldDescriptor::TYPE_SINT32 ? ZigZag(value) : value) == wire)
+    return absl::OkStatus();
+  return Refusal(change, absl::StrCat("is an unknown field with the varint ", wire, ", which ",
+                                      TypeNameOf(*change.to), " cannot hold"));
+}
+
 absl::Status CheckNumber(const Change& change, uint64_t wire) {
+  if (change.from == change.to) return CheckUnknownNumber(change, wire);
   const uint64_t bits = NumberFromWire(change.from->type(), wire);
   const bool is_signed = RangeOf(change.from->type()).least < 0;
   const __int128 value = is_signed ? __int128{static_cast<int64_t>(bits)} : __int128{bits};
@@ -169,6 +184,13 @@ RecordAdapter::RecordAdapter(const Descriptor& from, const Descriptor& to, Input
       }
       if (acts_if_unset || change.checks_numbers || change.inner != nullptr || JoinsOneof(change))
         plan.changes.emplace(field->number(), std::move(change));
+    }
+    // What only `to` has may be among the unknown fields. Such a change has it on both sides.
+    for (const FieldDescriptor* added : FieldsOf(*types.second)) {
+      if (input != Input::kForProgram && MayCutVarints(*added) &&
+          FieldNumbered(*types.first, added->number()) == nullptr)
+        plan.changes.emplace(added->number(),
+                             Change{.from = added, .to = added, .checks_numbers = true});
     }
   }
   DropIdleChanges();

@@ -210,6 +210,18 @@ def test_merge_takes_another_type_that_holds_the_values(version, table, tmp_path
     assert rows("SELECT a, b, c FROM t", tmp_path / "m.pin") == [(5, 0, "")]
 
 
+def test_an_unknown_field_is_not_cut_to_fit(version, table, tmp_path):
+    narrow = version("int32 a = 1; int32 b = 2;")
+    folder = table([narrow(b=-1)])
+    record = version("int32 a = 1; int64 b = 2;")(a=1, b=2**40).SerializeToString()
+    pinstripe.write(folder / "old.pin", [record], version("int32 a = 1;"))
+    assert rows("SELECT SUM(a) FROM t", folder) == [(1,)]
+    with pytest.raises(ValueError, match="int32 cannot hold"):
+        rows("SELECT SUM(b) FROM t", folder)
+    with pytest.raises(ValueError, match="int32 cannot hold"):
+        pinstripe.merge(folder / "old.pin", tmp_path / "m.pin", narrow)
+
+
 def test_a_renamed_enum_value_answers_to_both_names(version, table):
     old = version("enum E { Z = 0; OLD = 1; } E e = 1;")
     new = version("enum E { Z = 0; NEW = 1; } E e = 1;")

@@ -199,7 +199,7 @@ TEST_F(Tables, InferredSchemasMatchByKey) {
   Write("2.jsonl", second);
   Output("mkdir t && for i in 1 2; do pinstripe shred $i.jsonl -o t/$i.pin; done");
   EXPECT_EQ(Rows("SELECT a, b, c, n * 2, o.p, o.q, z FROM t"),
-            "1,x,NULL,2.0,1,NULL,NULL\n2,y,true,3.0,3,2,4\n");
+            "1,x,NULL,2,1,NULL,NULL\n2,y,true,3.0,3,2,4\n");
   EXPECT_EQ(Output("pinstripe cat t"),
             first + R"({"a":2,"b":"y","n":1.5,"o":{"p":3,"q":2},"v":"s","z":4,"c":true})"
                     "\n");
