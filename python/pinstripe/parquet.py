@@ -122,6 +122,10 @@ def to_parquet(
         raise ValueError(f"{path}: its ending stands for another format; end it with .parquet")
     scan = _table.lossless_scan(source, microseconds)
     batches = pyarrow.RecordBatchReader.from_stream(scan)
+    if not batches.schema.names and any(batch.num_rows for batch in batches):
+        raise ValueError(
+            f"the records of {source} have no fields, and Parquet has no rows without columns"
+        )
     columns = {_COLUMNS: json.dumps(batches.schema.names)}
     schema = batches.schema.with_metadata(batches.schema.metadata | columns)
     output = _native.Output(os.fsencode(path), os.fsencode(source))

@@ -27,15 +27,21 @@ void AddLeaves(const Member& member, std::vector<Field*>& leaves) {
   for (const Member& inner : member.members) AddLeaves(inner, leaves);
 }
 
+// Whether it is a variant that would lose other arms if only a part of one were selected.
+bool HasSeveralArms(const google::protobuf::Descriptor& type) {
+  const bool has_spelling = type.FindFieldByNumber(inferred::kSpellingArm) != nullptr;
+  return inferred::IsVariant(type) && type.field_count() > (has_spelling ? 2 : 1);
+}
+
 // Whether `route` leads to a field that the table and the result have under the same names, but for
-// the first. Only plain objects can be selected in part, since a variant or a map would change.
+// the first, and through objects that can be selected in part.
 bool KeepsInnerNames(const Route& route) {
   const Field* field = route.steps.front();
   for (const Column* column = route.in_table().column; column->depth() > 1;
        column = column->parent(), field = field->parent) {
     const Column& holder = *column->parent();
     if (field->name != column->name() || holder.field()->is_map() ||
-        inferred::IsVariant(*holder.message_type()))
+        HasSeveralArms(*holder.message_type()))
       return false;
   }
   return true;

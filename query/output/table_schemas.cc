@@ -172,7 +172,11 @@ Schema InferredProjection(const Schema& table, std::span<const WantedField> keys
   const std::string_view root_name = table.root().full_name();
 
   std::vector<std::string> wanted_names;
-  for (const WantedField& key : keys) wanted_names.push_back(key.name);
+  for (const WantedField& key : keys) {
+    const bool looks_like_mark =
+        key.name.ends_with(inferred::kMixedMark) || key.name.ends_with(inferred::kLoneMark);
+    wanted_names.push_back(looks_like_mark ? key.name + "_" : key.name);
+  }
   FieldNames taken;
   const std::vector<std::string> names = taken.TakeAll(wanted_names);
   TypeCopier types(keys, copy.file());

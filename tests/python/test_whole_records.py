@@ -115,6 +115,18 @@ def test_a_part_of_an_object_keeps_its_nulls_and_nothing_else(run, tmp_path):
     assert b"secret" not in (tmp_path / "out.pin").read_bytes()
 
 
+def test_a_part_of_each_item_keeps_the_items_that_are_null(run, tmp_path):
+    shred_json([{"items": [None, {"price": 1, "n": 2}]}, {"items": []}], tmp_path / "t.pin")
+    run("query", "SELECT items.price FROM 't.pin'", "-o", "out.pin")
+    assert run("cat", "out.pin") == '{"items":[null,{"price":1}]}\n{"items":[]}\n'
+
+
+def test_parquet_refuses_to_lose_records_without_fields(tmp_path):
+    shred_json([{}, {}], tmp_path / "t.pin")
+    with pytest.raises(ValueError, match="have no fields"):
+        to_parquet(tmp_path / "t.pin", tmp_path / "t.parquet")
+
+
 def test_union_all_unites_the_schemas_of_its_tables(run, tmp_path):
     records = [{"id": 1, "v": None}, {"id": 2, "v": 1}, {"id": 3, "v": 1.5}]
     shred_json(records[:2], tmp_path / "a.pin")
