@@ -199,7 +199,8 @@ absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptio
 
 absl::StatusOr<FileReport> RecoverFile(const std::string& path, const std::string& output,
                                        const VerifyOptions& options) try {
-  if (IsCopyOfPipe(path)) return RecoverCopyOfPipe(path, output, options);
+  if (const std::optional<std::string> copy = CopyOfPipeFor(path))
+    return RecoverCopyOfPipe(*copy, output, options);
   PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
   const OutputOptions where = {Content::kPinstripe, options.overwrite, {path, examination.name()}};
   PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file,

@@ -248,6 +248,7 @@ absl::Status WriteJob::Read(absl::StatusOr<std::unique_ptr<SequentialInput>> inp
 }
 
 absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing framing) {
+  has_read_input_ = true;
   const bool is_textual = IsTextual(framing);
   if (is_textual != batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
   if (is_textual && !sorter_.has_value() && kForText.ThreadsWithin(options_) < threads_) {
@@ -419,9 +420,12 @@ absl::Status WriteJob::FinishFile(bool is_early) {
       return absl::CancelledError("interrupted before any record came, so " + path() +
                                   " stays as it was");
     }
-    if (!is_early && !options_.overwrite && !files_.rolls())
-      PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(path()));
   }
+  // Where the whole input is one record, an input of no bytes is an empty record.
+  const bool has_nothing = summary_.records == 0 ||
+                           (has_read_input_ && progress_.done_bytes + summary_.record_bytes == 0);
+  if (has_nothing && !is_early && !is_stopped && !options_.overwrite && !files_.rolls())
+    PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(path()));
   if (is_early || is_stopped) files_.SpareEarlierFile();
   PIN_RETURN_IF_ERROR(files_.Finish(/*keep_empty=*/!is_early));
   // An empty file may still be open.

@@ -118,6 +118,7 @@ class WriteJob {
   Progress progress_ = {"shredding"};
   absl::Status status_;
   bool is_status_told_ = false;
+  bool has_read_input_ = false;
   bool is_protecting_ = false;
   // Set where the caller's callbacks may not be called: on the timer's thread, and when the work
   // is cut short.

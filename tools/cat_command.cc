@@ -11,6 +11,7 @@ struct Flags {
   std::vector<std::string> files;
   std::string output = "-";
   bool overwrite = false;
+  bool drop_unknown_fields = false;
   std::optional<Framing> framing;
   ReadOptions options;
 };
@@ -71,9 +72,13 @@ absl::Status Cat(const Flags& flags) {
   if (!output.ok()) return output.status();
   const absl::StatusOr<ExportSummary> summary = Export(*files, flags, *framing, **output);
   if (!summary.ok()) return summary.status();
-  if (summary->left_out_unknown_fields) {
-    PrintMessage(
-        "JSON has no place for the records' unknown fields; --to text or --to delimited has them");
+  if (summary->left_out_unknown_fields && !flags.drop_unknown_fields) {
+    const std::string notice =
+        "JSON has no place for the records' unknown fields; --to text or --to delimited has them";
+    // A file would be taken for a copy of the records.
+    if (flags.output != "-")
+      return absl::InvalidArgumentError(notice + ", and --drop-unknown-fields goes without");
+    PrintMessage(notice);
   }
   return (*output)->Commit();
 }
@@ -94,6 +99,8 @@ Action DefineCat(CLI::App& command) {
                  "The framing (default: by the ending of -o, or else json)");
   command.add_option("-o,--output", flags->output, "Write here, not to standard output")
       ->type_name("OUT");
+  command.add_flag("--drop-unknown-fields", flags->drop_unknown_fields,
+                   "Write JSON although it leaves out fields that the schema lacks");
   AddOverwriteFlag(command, flags->overwrite);
   AddResourceFlags(command, flags->options.resources);
   command.footer(

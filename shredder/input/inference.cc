@@ -239,8 +239,14 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
   return std::move(surveys[0]).Finish();
 }
 
-bool IsCopyOfPipe(const std::string& path) {
-  return fnmatch("*.input[0-9]*.partial", std::filesystem::path(path).filename().c_str(), 0) == 0;
+std::optional<std::string> CopyOfPipeFor(const std::string& path) {
+  std::filesystem::path name = path;
+  for (const char* pattern : {"*.input[0-9].partial", "*.input[0-9]*[0-9].partial"}) {
+    if (fnmatch(pattern, name.filename().c_str(), 0) == 0) return path;
+  }
+  if (name.extension() != ".partial" || access(path.c_str(), F_OK) == 0) return std::nullopt;
+  const std::vector<std::string> copies = AbandonedCopies(name.replace_extension());
+  return copies.size() == 1 ? std::optional(copies[0]) : std::nullopt;
 }
 
 std::vector<std::string> AbandonedCopies(const std::string& output) {

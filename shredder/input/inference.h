@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,9 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
                                    const std::string& output, const WriteOptions& options,
                                    uint64_t total_bytes, std::vector<SurveyedInput>& inputs);
 
-// Whether `path` is named as the copy of a pipe is.
-bool IsCopyOfPipe(const std::string& path);
+// `path`, if it is named as the copy of a pipe is. Or, if it is the partial file that a dead writer
+// had not yet begun, the one copy that this has left.
+std::optional<std::string> CopyOfPipeFor(const std::string& path);
 // The copies that dead writers of `output` have left.
 std::vector<std::string> AbandonedCopies(const std::string& output);
 

@@ -75,7 +75,8 @@ class SparingOutput final : public ForwardingOutput {
     if (earlier_.LooksLike(*content)) return true;
     // These need not show in a file's start: one column of CSV, or a record that is larger.
     const bool is_named = ContentOfName(path_).value_or(std::nullopt) == content;
-    if (content == Content::kBinaryRecords) return is_named && !earlier && !earlier_.is_text();
+    if (content == Content::kBinaryRecords)
+      return is_named && !earlier.has_value() && earlier_.is_full() && !earlier_.is_text();
     return is_named && !earlier.has_value() && earlier_.is_text() &&
            (content == Content::kCsv || content == Content::kTextFormat);
   }

@@ -85,6 +85,9 @@ def test_records_are_never_replaced_by_none(shell):
         assert "has records" in shell(f"true | pinstripe {command}", 1).stderr
         shell(f"cmp in.pin out.pin; true | pinstripe {command} --overwrite")
         assert shell("pinstripe cat out.pin").stdout == ""
+    shell(
+        "cp in.pin out.pin; true | pinstripe shred - --proto in.proto --from single -o out.pin", 1
+    )
     for name in ("out.jsonl", "out.jsonl.gz", "out.pb"):
         shell(f"pinstripe cat in.pin -o {name}; cp {name} earlier")
         shell(f"pinstripe cat in.pin --where 'a > 5' -o {name}", 1)
@@ -149,3 +152,20 @@ def test_shred_does_not_lose_the_keys_of_folders_unnoticed(shell):
     assert "day" not in shell("pinstripe shred logs/day=1/* -o t/day=1/out.pin").stderr
     shell("""for d in 1 2; do echo '{"day":'$d'}' >logs/day=$d/in.jsonl; done""")
     assert "day" not in shell("pinstripe shred 'logs/*/*' -o out.pin").stderr
+
+
+def test_cat_writes_no_file_of_json_that_lacks_unknown_fields(shell, tmp_path):
+    (tmp_path / "old.proto").write_text("syntax = 'proto3'; message M { int32 a = 1; }")
+    (tmp_path / "new.pb").write_bytes(b"\x04\x08\x01\x10\x02")
+    shell("pinstripe shred new.pb --proto old.proto -o old.pin")
+    assert "unknown fields" in shell("pinstripe cat old.pin -o out.json", 1).stderr
+    assert not (tmp_path / "out.json").exists()
+    shell("pinstripe cat old.pin -o out.json --drop-unknown-fields")
+    assert json.loads((tmp_path / "out.json").read_text()) == {"a": 1}
+
+
+def test_recover_finds_the_copy_of_a_pipe(shell):
+    shell("""(cat in.jsonl; printf '{"a":') >out.pin.input1.partial""")
+    shell("pinstripe recover out.pin.partial -o saved.pin")
+    assert shell("pinstripe cat saved.pin").stdout == LINES
+    assert "out.pin.input1.partial" in shell("pinstripe shred in.jsonl -o out.pin").stderr
