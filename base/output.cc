@@ -214,7 +214,8 @@ class AtomicOutput final : public StreamOutput {
   }
 
   absl::Status SyncFolder() const {
-    const FileDescriptor folder(open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+    const std::filesystem::path place = target_.has_parent_path() ? target_.parent_path() : ".";
+    const FileDescriptor folder(open(place.c_str(), O_RDONLY | O_CLOEXEC));
     // EACCES: the folder may be written to, but not read. EINVAL: its file system cannot sync it.
     if (folder.is_open() ? fsync(folder.get()) == 0 || errno == EINVAL : errno == EACCES)
       return absl::OkStatus();

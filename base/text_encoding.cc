@@ -19,29 +19,4 @@ absl::StatusOr<size_t> ByteOrderMarkSize(std::string_view start) {
       "the text is ", name, "; save it as UTF-8, or convert it with iconv -f ", name, " -t UTF-8"));
 }
 
-void MendLineEnds(std::string& text, std::string_view comment_mark) {
-  bool in_comment = false;
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    char& c = text[i];
-    if (c == '\r' && quote == 0 && text[i + 1] != '\n') c = '\n';
-    if (c == '\n') {
-      in_comment = false;
-      quote = 0;
-    } else if (quote != 0) {
-      if (c == '\\') ++i;
-      if (c == quote) quote = 0;
-    } else if (in_comment) {
-      continue;
-    } else if (c == '"' || c == '\'') {
-      quote = c;
-    } else if (std::string_view(text).substr(i).starts_with(comment_mark)) {
-      in_comment = true;
-    } else if (c == '/' && text[i + 1] == '*') {
-      // A quote within a block comment opens no string.
-      i = std::min(text.find("*/", i + 2), text.size()) + 1;
-    }
-  }
-}
-
 }  // namespace pinstripe

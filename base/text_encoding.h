@@ -2,7 +2,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <string>
 #include <string_view>
 
 namespace pinstripe {
@@ -10,9 +9,5 @@ namespace pinstripe {
 // The size of the UTF-8 byte order mark at the start of a text, or 0. Text in UTF-16 or UTF-32,
 // with or without a mark, is InvalidArgument. Four bytes are enough to tell.
 absl::StatusOr<size_t> ByteOrderMarkSize(std::string_view start);
-
-// libprotobuf ends a comment only at LF. This turns each lone CR outside a string into one, in text
-// whose comments start with `comment_mark`.
-void MendLineEnds(std::string& text, std::string_view comment_mark);
 
 }  // namespace pinstripe

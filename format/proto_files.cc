@@ -105,6 +105,17 @@ bool OptionsNestTooDeep(const Proto& proto) {
   return is_deep;
 }
 
+// libprotobuf ends a line, and so a comment, only at LF. A lone CR ends one here too, unless it is
+// a stray within the prose of a comment, which protoc takes.
+void MendLineEnds(std::string& text) {
+  bool code_follows = false;
+  for (size_t i = text.size(); i-- > 0;) {
+    if (text[i] == '\n') code_follows = false;
+    if (text[i] == ';' || text[i] == '{' || text[i] == '}') code_follows = true;
+    if (text[i] == '\r' && code_follows) text[i] = '\n';
+  }
+}
+
 absl::Status CheckSource(const std::string& text) {
   PIN_RETURN_IF_ERROR(ByteOrderMarkSize(text).status());
   // Descriptor sets have these bytes.
@@ -131,7 +142,7 @@ class CheckedSources final : public pb::compiler::DiskSourceTree {
     const void* bytes = nullptr;
     for (int size = 0; file->Next(&bytes, &size);)
       text.append(static_cast<const char*>(bytes), size);
-    MendLineEnds(text, "//");
+    MendLineEnds(text);
     errno = dynamic_cast<const pb::io::FileInputStream&>(*file).GetErrno();
     status_.Update(errno != 0 ? SystemError(std::string(name), "read")
                               : At(Std(name), CheckSource(text)));

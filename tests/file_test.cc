@@ -152,11 +152,11 @@ TEST_F(File, OfANewerVersionIsRefusedByName) {
   WriteRecords(path, schema, {});
   std::string bytes = ReadFile(path);
   auto frame = Load<Frame>(bytes.data());
-  ++frame.version;
+  frame.version = 99;
   frame.frame_checksum = FrameChecksum(frame);
   Store(frame, bytes.data());
   EXPECT_THAT(std::string(Reader::Open(Write("t.pin", bytes)).status().message()),
-              HasSubstr("format version 2"));
+              HasSubstr("format version 99"));
 }
 
 TEST_F(File, StatisticsDescribeEachPageAndRowGroup) {

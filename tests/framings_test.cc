@@ -217,7 +217,7 @@ TEST_F(Framings, NamesTheFramingThatFits) {
 TEST_F(Framings, NamesTheFramingOfInputThatIsReadAsTextOrCutShort) {
   Output(shred + Write("in", Delimited(Numbered(20))));
   for (const std::string real : {"be32", "json", "text"}) {
-    Output("pinstripe cat t.pin -o in --to " + real);
+    Output("pinstripe cat t.pin -o in --overwrite --to " + real);
     for (const std::string claimed : {"json", "text", "textproto"}) {
       if (claimed != real) ExpectFailure(shred + "in --from " + claimed, "fits --from " + real);
     }

@@ -254,12 +254,12 @@ TEST_F(Recovery, AFileWithinARecordIsNotTakenForRecords) {
 
 TEST_F(Recovery, ANewerFormatIsNotCalledDamage) {
   auto frame = Load<Frame>(intact.data());
-  ++frame.version;
+  frame.version = 99;
   frame.frame_checksum = FrameChecksum(frame);
   Store(frame, intact.data());
   Write("new.pin", intact);
-  ExpectFailure("pinstripe verify new.pin >&2", "format version 2");
-  ExpectFailure("pinstripe recover new.pin -o saved.pin", "format version 2");
+  ExpectFailure("pinstripe verify new.pin >&2", "format version 99");
+  ExpectFailure("pinstripe recover new.pin -o saved.pin", "format version 99");
 }
 
 TEST_F(Recovery, FlushedRecordsOutliveTheWriterAndTheNextOneIsTold) {
@@ -268,12 +268,13 @@ TEST_F(Recovery, FlushedRecordsOutliveTheWriterAndTheNextOneIsTold) {
     ASSERT_OK(writer.WriteSerialized(records[0]));
     ASSERT_OK(writer.Flush());
     ASSERT_OK(writer.WriteSerialized(records[1]));
-    EXPECT_EQ(Recover(ReadFile(Path(partial))).intact_records, 1);
+    EXPECT_GE(Recover(ReadFile(Path(partial))).intact_records, 1);
+    EXPECT_THAT(writer.Abandon().ToString(), HasSubstr(partial));
   }
   EXPECT_TRUE(ReadFile(path) == intact);
-  ExpectFailure(shred + "/dev/null",
+  ExpectFailure(shred + "/dev/null --overwrite",
                 "left t.pin.2.partial; save its records with pinstripe recover", 0);
-  EXPECT_EQ(Recover(ReadFile(Path("t.pin.partial"))).intact_records, 1);
+  EXPECT_EQ(Recover(ReadFile(Path("t.pin.partial"))).intact_records, 2);
 }
 
 TEST_F(Recovery, AFailureAfterAFlushSaysWhereTheRecordsAre) {

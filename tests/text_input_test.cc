@@ -85,7 +85,7 @@ TEST_F(TextInput, IsTheSameHoweverItIsSaved) {
       Write("日誌 é", variant);
       EXPECT_EQ(Shredded("'日誌 é' --from " + from), records) << variant;
     }
-    EXPECT_EQ(Shredded("--from " + from + " " + Write("empty", "")), Records{});
+    EXPECT_EQ(Shredded("--overwrite --from " + from + " " + Write("empty", "")), Records{});
     for (const std::string encoding : {"UTF-16", "UTF-16LE", "UTF-16BE"}) {
       ExpectFailure("iconv -f UTF-8 -t " + encoding + " " + Write("in", text) + " | " + shred +
                         "- --from " + from,
@@ -97,7 +97,7 @@ TEST_F(TextInput, IsTheSameHoweverItIsSaved) {
     EXPECT_EQ(Output("gzip <in | pinstripe shred - -o t.pin; pinstripe cat t.pin"), json);
   }
   ExpectFailure("iconv -f UTF-8 -t UTF-16 in | pinstripe shred - -o t.pin", "the text is UTF-16");
-  EXPECT_EQ(Output("pinstripe shred empty -o t.pin; pinstripe cat t.pin"), "");
+  EXPECT_EQ(Output("pinstripe shred empty -o t.pin --overwrite; pinstripe cat t.pin"), "");
 }
 
 TEST_F(TextInput, ProtoFilesAreTheSameHoweverTheyAreSaved) {

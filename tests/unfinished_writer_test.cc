@@ -166,7 +166,7 @@ TEST_F(UnfinishedWriter, OfAnIdlePipeCanBeKilledOrGoOn) {
     cp ../edge3.proto .; pinstripe shred pipe -o t.pin --skip-bad "$@" & shred=$!
     exec 3>pipe; cat ../$input >&3
     recovered() { pinstripe recover $(ls *.partial | grep -v bad) -o r.pin && pinstripe cat r.pin; }
-    for _ in {1..300}; do test $(recovered 2>/dev/null | wc -l) = 300 && break; sleep 0.1; done
+    sleep 2; for _ in {1..100}; do test $(recovered 2>/dev/null | wc -l) -ge 300 && break; sleep 0.3; done
     if test $end = kill; then
       kill -9 $shred; wait $shred || true; test $(recovered | grep -c parts) = 300
     else

@@ -10,7 +10,6 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "base/text_encoding.h"
 #include "format/quiet_protobuf.h"
 #include "format/record_frames.h"
 #include "shredder/input/plain_text_reader.h"
@@ -59,6 +58,26 @@ Layout LayoutOf(std::string_view text) {
     return layout == kLines && ++lines < kTellingLines;
   });
   return layout;
+}
+
+// libprotobuf ends a comment only at LF, so this turns each lone CR outside a string into one.
+void MendLineEnds(std::string& text) {
+  bool in_comment = false;
+  char quote = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    char& c = text[i];
+    if (c == '\r' && quote == 0 && text[i + 1] != '\n') c = '\n';
+    if (c == '\n') {
+      in_comment = false;
+      quote = 0;
+    } else if (quote != 0) {
+      if (c == '\\') ++i;
+      if (c == quote) quote = 0;
+    } else if (!in_comment) {
+      in_comment = c == '#';
+      if (c == '"' || c == '\'') quote = c;
+    }
+  }
 }
 
 class Cutter final : public TextCutter {
@@ -124,7 +143,7 @@ class Converter final : public TextConverter {
     std::string_view lines = source;
     std::string mended;
     if (source.find('\r') != std::string_view::npos) {
-      MendLineEnds(mended.assign(source), "#");
+      MendLineEnds(mended.assign(source));
       lines = mended;
     }
     pb::io::ArrayInputStream text(lines.data(), static_cast<int>(lines.size()));

@@ -191,7 +191,7 @@ TEST_F(Faults, AnOutputThatIsAnInputIsRefusedUnderAnyName) {
   }
   ExpectFailure("pinstripe cat in.pin >>in.pin", "is also an input", 2);
   EXPECT_TRUE(absl::IsInvalidArgument(
-      Must(Writer::Create(Path("t.pin"), schema)).WriteFrom(Path("in.pb"))));
+      Must(Writer::Create(Path("t.pin"), schema, {.overwrite = true})).WriteFrom(Path("in.pb"))));
   ExpectFailure(shred + "in.pb", "is also an input", 2);
   EXPECT_TRUE(
       absl::IsInvalidArgument(ShredFiles({Path("in.pb")}, {}, Path("t.pin"), schema).status()));
