@@ -29,6 +29,7 @@ class ShapeFinder {
         member.traits |= kInteger | kPastDouble | kPastWord;
       } else {
         AddField(field, member);
+        if (inferred::SpellingOf(field) != nullptr) member.traits |= TraitsThatNeedSpelling(field);
       }
     }
     open_types_.erase(&type);
@@ -60,6 +61,14 @@ class ShapeFinder {
     shape.traits |= TraitsOf(field);
   }
 
+  // These go with the values if they become the items of a list.
+  static Traits TraitsThatNeedSpelling(const FieldDescriptor& field) {
+    if (field.is_repeated()) return field.is_map() ? Traits{kEmptyObject} : 0;
+    if (field.type() == FieldDescriptor::TYPE_DOUBLE) return kLongDouble;
+    const Descriptor* type = field.message_type();
+    return type != nullptr && !inferred::IsInferred(*type) ? Traits{kOddTime} : 0;
+  }
+
   static Traits TraitsOf(const FieldDescriptor& field) {
     switch (field.cpp_type()) {
       case FieldDescriptor::CPPTYPE_BOOL:
@@ -67,7 +76,7 @@ class ShapeFinder {
       case FieldDescriptor::CPPTYPE_UINT64:
         return kInteger | kPastDouble | kPastInt64;
       case FieldDescriptor::CPPTYPE_DOUBLE:
-        return inferred::IsMixed(field) ? kDouble | kInteger : kDouble;
+        return inferred::IsMixed(field) ? kDouble | kInteger | kNegative : kDouble;
       case FieldDescriptor::CPPTYPE_STRING:
         if (inferred::IsUntyped(field)) return 0;
         return inferred::IsMixed(field) ? kString | kTime : kString;

@@ -65,7 +65,7 @@ def test_the_schema_shows_keys_and_reads_them_again(command, tmp_path):
         ("SELECT 1 FROM t.pin", "put the path of a file in single quotes"),
         ("SELECT 1 FROM 't.pin' WHERE log.file = \"warning\"", "A string goes in single quotes"),
         ("SELECT 1 FROM 't.pin' WHERE log = 'a'", "its fields are file"),
-        ("SELECT AVG(log.file) FROM 't.pin'", "should be a number; convert it with TRY_CAST"),
+        ("SELECT AVG(log.file) FROM 't.pin'", "TRY_CAST(... AS DOUBLE) makes such values NULL"),
     ],
 )
 def test_a_mistake_says_what_to_write(command, sql, hint):
