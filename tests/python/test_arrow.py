@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import sys
+from collections.abc import MutableSequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
@@ -30,7 +31,7 @@ def as_row(message):
         value = getattr(message, field.name)
         if field.message_type is not None and field.message_type.GetOptions().map_entry:
             return dict(value)
-        if field.is_repeated:
+        if isinstance(value, MutableSequence):
             return [value_of(field, item) for item in value]
         return (
             None

@@ -153,7 +153,7 @@ def test_random_questions_get_the_same_answers(spark, tmp_path):
     random_tables.make_table(rng, tmp_path)
     for sql in [random_tables.query(rng) for _ in range(6)]:
         assert answer(on_spark, sql) == answer(on_one_machine, sql), sql
-    where = "v >= 2 OR tags IS NULL"
+    where = "id < 5 OR tags IS NULL"
     assert through_the_source(where) == on_one_machine(f"SELECT id FROM t WHERE {where}")
 
 
