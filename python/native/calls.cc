@@ -133,7 +133,7 @@ void WatchFromConsumer(Resources& resources) {
   };
 }
 
-void DestroyReading(pid_t creator, std::function<void()> destroy) {
+void DestroyReading(pid_t creator, const std::function<void()>& destroy) {
   // Those threads would never end: a fork has not copied them, and an exit has put them to sleep.
   if (getpid() != creator || IsExiting()) return;
   if (IsMainThread()) return WithoutAnyGil(destroy);

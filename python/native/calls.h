@@ -61,7 +61,7 @@ void WatchFromConsumer(Resources& resources);
 
 // Runs `destroy`, which waits for threads that may be calling a Python file system. `creator` is
 // the process that started them.
-void DestroyReading(pid_t creator, std::function<void()> destroy);
+void DestroyReading(pid_t creator, const std::function<void()>& destroy);
 
 // Gives `stream` to Python. Its callbacks let go of the GIL, which a file system may need.
 py::capsule StreamCapsule(ArrowOwned<ArrowArrayStream> stream);
