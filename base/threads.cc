@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <forward_list>
+#include <mutex>
 #include <new>
 #include <system_error>
 #include <utility>
@@ -98,6 +100,38 @@ struct Outcome {
   absl::Status status;
   std::exception_ptr thrown;
 };
+
+// Lets tasks that run in parallel take their last step one at a time, in order of their numbers.
+// Every number from 0 up must take its turn, failed tasks too.
+class Turnstile {
+ public:
+  // Waits for the turn of `task`, then runs `step`, unless an earlier step failed. `step`
+  // must not throw. Returns the first failure so far.
+  absl::Status InTurn(size_t task, absl::FunctionRef<absl::Status()> step);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable turned_;
+  size_t next_ = 0;
+  absl::Status status_;
+};
+
+absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> step) {
+  std::unique_lock lock(mutex_);
+  while (!turned_.wait_for(lock, absl::ToChronoMilliseconds(kTimeBetweenChecks),
+                           [&] { return next_ == task; })) {
+    lock.unlock();
+    CheckWhileWaiting();
+    lock.lock();
+  }
+  // A step may take long, and those who wait need the lock to wake up.
+  lock.unlock();
+  if (status_.ok()) status_ = step();
+  lock.lock();
+  ++next_;
+  turned_.notify_all();
+  return status_;
+}
 
 }  // namespace
 
@@ -199,23 +233,6 @@ absl::Status ParallelForInOrder(int threads, size_t tasks,
     outcome.status.Update(so_far);
     return outcome.ReturnOrThrow();
   });
-}
-
-absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> step) {
-  std::unique_lock lock(mutex_);
-  while (!turned_.wait_for(lock, absl::ToChronoMilliseconds(kTimeBetweenChecks),
-                           [&] { return next_ == task; })) {
-    lock.unlock();
-    CheckWhileWaiting();
-    lock.lock();
-  }
-  // A step may take long, and those who wait need the lock to wake up.
-  lock.unlock();
-  if (status_.ok()) status_ = CatchingOutOfMemory(step);
-  lock.lock();
-  ++next_;
-  turned_.notify_all();
-  return status_;
 }
 
 }  // namespace pinstripe

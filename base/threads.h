@@ -5,11 +5,9 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <future>
-#include <mutex>
 #include <thread>
 
 #include "base/out_of_memory.h"
@@ -58,20 +56,5 @@ absl::Status ParallelForInOrder(int threads, size_t tasks,
 
 // Calls `work(0)` here and `work(1)` to `work(threads - 1)` on as many threads as will start.
 void RunOnThreads(int threads, absl::FunctionRef<void(int worker)> work);
-
-// Lets tasks that run in parallel take their last step one at a time, in order of their numbers.
-// Every number from 0 up must take its turn, failed tasks too. Use ParallelForInOrder, which does.
-class Turnstile {
- public:
-  // Waits for the turn of `task`, then runs `step`, unless an earlier step failed.
-  // Returns the first failure so far.
-  absl::Status InTurn(size_t task, absl::FunctionRef<absl::Status()> step);
-
- private:
-  std::mutex mutex_;
-  std::condition_variable turned_;
-  size_t next_ = 0;
-  absl::Status status_;
-};
 
 }  // namespace pinstripe

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/threads.h"
+#include "base/url_secrets.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {
@@ -63,8 +64,8 @@ absl::Status Catch(std::string_view sql, absl::FunctionRef<void()> work) {
       return absl::OkStatus();
     } catch (const Failure& failure) {
       if (!failure.place) return failure.status;
-      return {failure.status.code(),
-              Printable(Std(failure.status.message())) + Underline(sql, *failure.place)};
+      return {failure.status.code(), Printable(Std(failure.status.message())) +
+                                         Underline(MaskUrlSecrets(sql), *failure.place)};
     }
   });
 }

@@ -49,6 +49,7 @@ absl::Status Inspect(const std::string& path, const InspectOptions& options, Out
     return absl::InvalidArgumentError("only the HTML view shows a query");
   if (options.json && options.view == View::kHtml)
     return absl::InvalidArgumentError("the HTML view has no JSON form");
+  PIN_RETURN_IF_ERROR(output.AddSources({path}));
   PIN_ASSIGN_OR_RETURN(const auto file, FileReader::Open(path));
   const Schema& schema = file->schema();
   Report report(options.json, output);
