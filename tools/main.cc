@@ -5,8 +5,10 @@
 #include <csignal>
 #include <cstdio>
 #include <map>
+#include <new>
 
 #include "tools/command.h"
+#include "tools/failed_allocations.h"
 #include "tools/interrupts.h"
 
 #if GOOGLE_PROTOBUF_VERSION >= 4022000
@@ -77,12 +79,11 @@ int Run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::set_new_handler(tools::ExitOutOfMemory);
   try {
     return Run(argc, argv);
   } catch (const std::bad_alloc&) {
-    // PrintMessage would need memory.
-    std::fputs("pinstripe: out of memory; try a lower --memory-limit or fewer --threads\n", stderr);
-    return kFailure;
+    tools::ExitOutOfMemory();
   } catch (const std::exception& error) {
     tools::PrintMessage(error.what());
     return kFailure;
