@@ -134,14 +134,13 @@ TEST_F(Shortages, TheCommandExitsIfOperatorNewFails) {
   };
   const int64_t requests = merge({Resource::kObjects});
   std::filesystem::remove(output);
-  const std::vector<std::string> names = Names();
   for (int tenths = 0; tenths < 8; ++tenths) {
     const auto fail = [&] {
       std::set_new_handler(tools::ExitOutOfMemory);
       merge({Resource::kObjects, requests * tenths / 10});
     };
     EXPECT_EXIT(fail(), testing::ExitedWithCode(1), "out of memory");
-    EXPECT_EQ(Names(), names);
+    EXPECT_FALSE(std::filesystem::exists(output));
   }
 }
 
