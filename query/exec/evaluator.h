@@ -1,9 +1,9 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
 
 #include <memory>
+#include <unordered_map>
 
 #include "query/exec/batch.h"
 #include "query/plan/expression.h"
@@ -76,7 +76,8 @@ class Evaluator {
   Batch& batch_;
   Arena& arena_;
   absl::flat_hash_map<const Expr*, Vector> at_all_rows_;
-  absl::node_hash_map<const Expr*, State> states_;
+  // Making a State can run out of memory, which would leave one of Abseil's tables broken.
+  std::unordered_map<const Expr*, State> states_;
   bool consults_indexes_ = false;
 };
 

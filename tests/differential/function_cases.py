@@ -196,7 +196,7 @@ AGGREGATES = [
     ),
     *each("@({tame})", "MEAN STDDEV_SAMP STDDEV_POP VARIANCE VAR_SAMP"),
     *each("@({flag})", "BOOL_AND BOOL_OR COUNT_IF COUNTIF SUM"),
-    *each("@({span})", "AVG"),
+    "EPOCH(AVG({span}))",
     *each("@(DISTINCT {small})", "COUNT SUM AVG MEDIAN STDDEV"),
     *each("COUNT(DISTINCT {@})", "real text"),
     *each("@({part}, {real})", "ARG_MIN ARGMIN MIN_BY ARG_MAX ARGMAX MAX_BY"),

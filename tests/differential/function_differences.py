@@ -47,10 +47,10 @@ def range_of_times(finding):
     if before_christ := re.fullmatch(r"(\d+)(\S+) \(BC\)(.*)", finding.theirs):
         year, month_and_day, clock = before_christ.groups()
         return finding.ours == f"{1 - int(year):04}{month_and_day}{clock}"
-    if finding.uses(r"^EPOCH\(.*[*/]"):
+    if finding.uses(r"^EPOCH\((AVG|.*[*/])"):
         return math.isclose(float(finding.ours), float(finding.theirs), abs_tol=1e-6)
     has_nanoseconds = re.search(r"\.\d{7,9}$", finding.ours) is not None
-    return has_nanoseconds and finding.uses(r"^(MEDIAN|AVG)\(")
+    return has_nanoseconds and finding.uses(r"^MEDIAN")
 
 
 def intervals(finding):
