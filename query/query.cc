@@ -39,7 +39,8 @@ class Query::Impl : public query::PreparedQuery {
 
   absl::StatusOr<query::ResultRecords> AsRecords(std::span<const std::string> implied_keys = {}) {
     std::optional<query::ResultRecords> result;
-    PIN_RETURN_IF_ERROR(Catch([&] { result.emplace(top_of_result(), layout_, implied_keys); }));
+    PIN_RETURN_IF_ERROR(
+        Catch([&] { result.emplace(top_of_result(), expressions(), layout_, implied_keys); }));
     return *std::move(result);
   }
 

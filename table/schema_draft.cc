@@ -11,6 +11,7 @@
 #include "format/proto_files.h"
 #include "format/proto_names.h"
 #include "format/quiet_protobuf.h"
+#include "table/change_marks.h"
 #include "table/field_types.h"
 
 namespace pinstripe {
@@ -80,6 +81,29 @@ void UniteNotes(pb::FieldDescriptorProto& field, const pb::FieldDescriptor& earl
   notes.MergeFrom(earlier.options().unknown_fields());
 }
 
+bool HasOwnText(FieldType type) {
+  return type == pb::FieldDescriptor::TYPE_STRING || type == pb::FieldDescriptor::TYPE_BOOL ||
+         type == pb::FieldDescriptor::TYPE_ENUM;
+}
+
+// Whether a number prints as another name. Of several names, it prints as the first.
+bool RenamesValues(const pb::EnumDescriptorProto& later, const pb::EnumDescriptor& earlier) {
+  absl::flat_hash_set<int> seen;
+  return std::ranges::any_of(later.value(), [&](const pb::EnumValueDescriptorProto& value) {
+    const pb::EnumValueDescriptor* before = earlier.FindValueByNumber(value.number());
+    return seen.insert(value.number()).second && before != nullptr &&
+           before->name() != value.name();
+  });
+}
+
+// Marks the field if it `has_changed` in that way, or had in the files that `earlier` united.
+void MarkChange(const char* kind, bool has_changed, const pb::FieldDescriptor& earlier,
+                pb::DescriptorProto& message) {
+  if (!has_changed && !HasChangeMark(earlier, kind)) return;
+  const std::string mark = ChangeMark(earlier.number(), kind);
+  if (std::ranges::count(message.reserved_name(), mark) == 0) message.add_reserved_name(mark);
+}
+
 }  // namespace
 
 SchemaDraft::SchemaDraft(const Schema& latest) : root_(latest.root().full_name()) {
@@ -104,7 +128,8 @@ SchemaDraft::Message& SchemaDraft::Index(FileProto& file, const std::string& sco
   taken_names_.insert(Folded(scope, proto.name()));
   // Removed fields come back.
   proto.clear_reserved_range();
-  proto.clear_reserved_name();
+  auto& reserved = *proto.mutable_reserved_name();
+  reserved.erase(std::partition(reserved.begin(), reserved.end(), IsChangeMark), reserved.end());
   RemoveSyntheticOneofs(proto);
   for (const auto& oneof : proto.oneof_decl()) taken_names_.insert(Folded(name, oneof.name()));
   for (auto& field : *proto.mutable_field()) IndexField(name, field);
@@ -146,6 +171,10 @@ void SchemaDraft::Include(const Descriptor& earlier) {
     for (const FieldDescriptor* field : FieldsOf(*type)) {
       if (!message->fields.contains(field->number())) AddField(*message, *field);
       FieldProto& proto = *message->fields[field->number()];
+      const auto later = static_cast<FieldType>(proto.type());
+      MarkChange(kRetypedMark,
+                 later != field->type() && (HasOwnText(later) || HasOwnText(field->type())), *field,
+                 *message->proto);
       Widen(proto, *field, *message);
       if (field->has_presence() && !type->options().map_entry())
         GivePresence(proto, *message->proto, *message->file);
@@ -162,8 +191,10 @@ void SchemaDraft::Include(const Descriptor& earlier) {
         pending.emplace_back(&inner->second, field->message_type());
       }
       const auto values = enums_.find(proto.type_name());
-      if (field->enum_type() != nullptr && values != enums_.end())
-        AddValues(values->second, *field->enum_type());
+      if (field->enum_type() == nullptr || values == enums_.end()) continue;
+      MarkChange(kRenamedValuesMark, RenamesValues(*values->second.proto, *field->enum_type()),
+                 *field, *message->proto);
+      AddValues(values->second, *field->enum_type());
     }
   }
 }

@@ -1,5 +1,7 @@
 // GROUP BY and DISTINCT. Each thread aggregates its own parts, and their states merge in a tree.
 // Once a thread has more than its share of memory, all states go to disk instead.
+#include "query/exec/aggregate.h"
+
 #include <algorithm>
 #include <mutex>
 
@@ -216,6 +218,15 @@ class Aggregate final : public Operator, public Splittable {
     return std::min(rows, groups);
   }
 
+  Field& Add(AggregateCall call) {
+    Field& field = relation().AddMember(relation().root(), "", call.function.type);
+    field.whole = true;
+    plan_.aggregates.push_back(std::move(call));
+    return field;
+  }
+
+  absl::flat_hash_map<const Field*, Field*> sources_of_keys;
+
  private:
   // Takes states that have outgrown their memory, and leaves them empty.
   using Overflow = absl::FunctionRef<void(GroupStates&)>;
@@ -291,6 +302,21 @@ class Aggregate final : public Operator, public Splittable {
 };
 
 }  // namespace
+
+void NoteCopyOfKey(Operator& aggregate, const Field& copy, Field& source) {
+  dynamic_cast<Aggregate&>(aggregate).sources_of_keys[&copy] = &source;
+}
+
+Field* SourceOfKey(const Operator& groups, const Field& copy) {
+  const auto* aggregate = dynamic_cast<const Aggregate*>(&groups);
+  if (aggregate == nullptr) return nullptr;
+  const auto found = aggregate->sources_of_keys.find(&copy);
+  return found != aggregate->sources_of_keys.end() ? found->second : nullptr;
+}
+
+Field& AddAggregate(Operator& aggregate, AggregateCall call) {
+  return dynamic_cast<Aggregate&>(aggregate).Add(std::move(call));
+}
 
 std::unique_ptr<Operator> MakeAggregate(std::unique_ptr<Operator> input, Relation& groups,
                                         AggregatePlan plan) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "format/wire.h"
+#include "query/exec/aggregate.h"
 #include "query/exec/concatenation.h"
 #include "query/exec/scan.h"
+#include "query/failure.h"
 
 namespace pinstripe::query {
 namespace {
@@ -20,11 +23,20 @@ Field& RecordAround(Field& field) {
   return field.is_record() ? field : RecordAround(*field.parent);
 }
 
+// The operator that makes the input of `projection`, which may be the groups of DISTINCT.
+Operator& MakerOfInput(Operator& projection) {
+  return *MakerOf(projection, projection.input()->relation());
+}
+
 // Goes on from `route` through `field`. Returns false if some way ends anywhere but in a table.
 bool Follow(Operator& top, Field& field, Route route, std::vector<Route>& routes) {
   Operator* maker = MakerOf(top, *field.relation);
-  if (maker == nullptr || field.expr != nullptr || field.lookup != nullptr) return false;
+  if (maker == nullptr || field.lookup != nullptr) return false;
   route.steps.push_back(&field);
+  if (field.expr != nullptr) {
+    Field* key = maker->input() != nullptr ? SourceOfKey(MakerOfInput(*maker), field) : nullptr;
+    return key != nullptr && Follow(*maker, *key, route, routes);
+  }
   if (IsScan(*maker)) {
     route.scan = &SourceOfScan(*maker);
     routes.push_back(std::move(route));
@@ -37,7 +49,50 @@ bool Follow(Operator& top, Field& field, Route route, std::vector<Route>& routes
   });
 }
 
+// The first value of `packed` in each group of `distinct`.
+const Expr* FirstInGroup(Operator& distinct, ExprBuilder& builder, Field& packed,
+                         bool has_unknown_fields) {
+  const auto aggregate = [&](std::string_view name, const Expr* value) {
+    return builder.Read(AddAggregate(distinct, builder.Aggregate(name, {value}, {}, {}, {})));
+  };
+  const Expr* first = aggregate("any_value", builder.Read(packed));
+  if (!has_unknown_fields) return first;
+  const auto extract = [&type = *packed.type.message_type](const RowArguments& row,
+                                                           ValueStore& out) {
+    out.AppendText(UnknownFieldsOf(row.text(0), type));
+  };
+  const Expr* unknown =
+      builder.Apply("unknown fields", Fallible(RowWise(kBytes, extract)), {builder.Read(packed)});
+  const auto check = [](const RowArguments& row, ValueStore& out) {
+    RequireSameUnknownFields(row.text(1), row.text(2));
+    out.AppendText(row.text(0));
+  };
+  return builder.Apply("first record", Fallible(RowWise(packed.type, check)),
+                       {first, aggregate("min", unknown), aggregate("max", unknown)});
+}
+
 }  // namespace
+
+std::string UnknownFieldsOf(std::string_view record, const google::protobuf::Descriptor& type) {
+  std::string unknown;
+  for (WireField field; !record.empty();) {
+    if (const char* fault = TakeField(record, kMaxNesting, field))
+      Raise(absl::DataLossError(fault));
+    const auto* known = FieldNumbered(type, static_cast<int>(NumberOf(field.tag)));
+    // A closed enum keeps a number that it has no name for among the unknown fields.
+    if (known == nullptr || WireTypeOf(*known) != WireTypeOf(field.tag) || HasClosedEnum(*known))
+      unknown += field.whole;
+  }
+  return unknown;
+}
+
+void RequireSameUnknownFields(std::string_view a, std::string_view b) {
+  if (a == b) return;
+  Fail(
+      "records that SQL takes as equal differ in fields that their schema lacks, and only one "
+      "would be kept. Name the fields to leave those out, or decode them first with merge --proto "
+      "and a newer schema");
+}
 
 bool Route::KeepsPlace() const {
   if (in_table().column == nullptr || in_table().envelope() != nullptr) return false;
@@ -63,7 +118,8 @@ std::vector<Route> RoutesOf(Operator& top, Field& field) {
   return routes;
 }
 
-const Field& Pack(Operator& top, std::span<const Route* const> routes, bool whole) {
+const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* const> routes,
+                  bool whole) {
   const Route& first = *routes[0];
   const Column& root = first.scan->table().schema().columns();
   const Field* known = top.relation().Find(
@@ -84,6 +140,9 @@ const Field& Pack(Operator& top, std::span<const Route* const> routes, bool whol
     }
     if (Operator& maker = *MakerOf(top, *record.relation); IsConcatenation(maker)) {
       TakeFromOneInput(maker, hidden, *below);
+    } else if (first.steps[step]->expr != nullptr) {
+      hidden.expr = FirstInGroup(MakerOfInput(maker), builder, *below,
+                                 whole && !first.scan->table().schema().inferred());
     } else {
       hidden.source = below;
     }

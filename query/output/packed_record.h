@@ -8,6 +8,7 @@
 
 #include "query/exec/operator.h"
 #include "query/exec/scan_source.h"
+#include "query/plan/expression.h"
 
 namespace pinstripe::query {
 
@@ -30,6 +31,14 @@ std::vector<Route> RoutesOf(Operator& top, Field& field);
 
 // Adds the hidden field that carries the fields of `routes`, which keep their places and run side
 // by side. It is NULL in rows of other tables. If `whole`, it has all the rest of each record too.
-const Field& Pack(Operator& top, std::span<const Route* const> routes, bool whole);
+// Of the records that DISTINCT or UNION takes as equal, it has the first.
+const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* const> routes,
+                  bool whole);
+
+// The part of `record` that may differ between records of `type` that have the same SQL values.
+std::string UnknownFieldsOf(std::string_view record, const google::protobuf::Descriptor& type);
+
+// Fails unless two records that count as equal have the same such part, since only one is kept.
+void RequireSameUnknownFields(std::string_view a, std::string_view b);
 
 }  // namespace pinstripe::query

@@ -10,6 +10,7 @@
 #include "format/wire.h"
 #include "query/failure.h"
 #include "query/output/record_writer.h"
+#include "query/output/stored_details.h"
 #include "query/output/table_schemas.h"
 #include "query/values/mixed.h"
 #include "table/inferred_converter.h"
@@ -81,9 +82,18 @@ std::optional<WantedField> AsScalar(const Member& member, bool is_folder_key) {
   }
 }
 
+// The spelling of `field`, if that is a copy of a key of JSON that holds no objects.
+Field* SpellingOfPlainKey(Field& field) {
+  const FieldDescriptor* stored = field.column != nullptr ? field.column->field() : nullptr;
+  if (stored == nullptr || field.type.kind == Kind::kMessage || field.lookup != nullptr ||
+      field.repeated != stored->is_repeated() || inferred::IsVariant(*stored->containing_type()))
+    return nullptr;
+  return Spelling(field);
+}
+
 }  // namespace
 
-ResultRecords::ResultRecords(Operator* top, const Layout& layout,
+ResultRecords::ResultRecords(Operator* top, ExprBuilder& builder, const Layout& layout,
                              std::span<const std::string> implied_keys)
     : layout_(layout) {
   if (top != nullptr) Trace(*top);
@@ -92,15 +102,15 @@ ResultRecords::ResultRecords(Operator* top, const Layout& layout,
   if (!has_origins || !(whole ? PlanWholeRecords(implied_keys) : PlanKeys())) {
     origins_.clear();
     schema_ = DeriveSchema(layout);
-    return;
   }
+  RefuseLosses();
   for (size_t origin = 0; origin < origins_.size(); ++origin) {
     std::vector<const Route*> carried;
     for (const Selected& selected : selected_) {
       if (selected.from != Selected::From::kRecord) continue;
       for (const std::vector<Route>& routes : selected.routes) carried.push_back(&routes[origin]);
     }
-    origins_[origin].packed = &Pack(*top, carried, whole);
+    origins_[origin].packed = &Pack(*top, builder, carried, whole);
   }
 }
 
@@ -189,8 +199,9 @@ bool ResultRecords::IsWhole() const {
 bool ResultRecords::PlanWholeRecords(std::span<const std::string> implied_keys) {
   std::vector<const Member*> keys;
   std::vector<WantedField> added;
-  for (const auto& [member, from, routes] : selected_) {
-    if (from != Selected::From::kFolder) continue;
+  for (const Selected& selected : selected_) {
+    if (selected.from != Selected::From::kFolder) continue;
+    const Member* member = selected.member;
     if (!united_->columns().ChildNamed(member->name).ok()) {
       if (std::ranges::count(implied_keys, member->name) > 0) continue;
       added.push_back(*AsScalar(*member, /*is_folder_key=*/true));
@@ -208,7 +219,13 @@ bool ResultRecords::PlanWholeRecords(std::span<const std::string> implied_keys) 
 bool ResultRecords::PlanKeys() {
   if (!united_->inferred() || inferred::IsVariant(united_->root())) return false;
   std::vector<WantedField> keys;
-  for (const auto& [member, from, routes] : selected_) {
+  for (auto& [member, from, spelling, routes] : selected_) {
+    if (from == Selected::From::kElsewhere)
+      spelling = SpellingOfPlainKey(*const_cast<Field*>(member->field));
+    if (spelling != nullptr) {
+      keys.push_back({member->name, member->field->column});
+      continue;
+    }
     if (from != Selected::From::kRecord) {
       std::optional<WantedField> scalar = AsScalar(*member, from == Selected::From::kFolder);
       if (!scalar) return false;
@@ -227,8 +244,13 @@ bool ResultRecords::PlanKeys() {
   int index = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
     const FieldDescriptor& to = *schema_->root().field(index++);
-    if (keys[i].stored == nullptr) {
+    if (selected_[i].from != Selected::From::kRecord) {
       computed_.emplace_back(selected_[i].member, &to);
+      if (Field* spelling = selected_[i].spelling) {
+        MarkRead(*spelling);
+        computed_.emplace_back(&spellings_.emplace_back(Member{spelling}),
+                               schema_->root().field(index++));
+      }
       continue;
     }
     new_numbers_[keys[i].stored->number()] = to.number();
@@ -236,6 +258,17 @@ bool ResultRecords::PlanKeys() {
       new_numbers_[spelling->number()] = schema_->root().field(index++)->number();
   }
   return true;
+}
+
+void ResultRecords::RefuseLosses() const {
+  std::vector<Route> as_values;
+  for (const auto& [member, from, spelling, routes] : selected_) {
+    if (!origins_.empty() && (from != Selected::From::kElsewhere || spelling != nullptr)) continue;
+    for (const std::vector<Route>& of_leaf : routes)
+      as_values.insert(as_values.end(), of_leaf.begin(), of_leaf.end());
+  }
+  for (const Route& route : as_values) RefuseToLoseSpellings(route);
+  RefuseToLoseUnknownFields(as_values);
 }
 
 void ResultRecords::AppendStored(std::string_view record, Buffer<char>& out) const {
@@ -256,18 +289,25 @@ void ResultRecords::Append(ResultBatch& batch, Buffer<char>& out) const {
   Scratch<char> scratch;
   for (uint32_t row = 0; row < batch.size(); ++row) {
     record.clear();
+    bool has_record = false;
     for (size_t i = 0; i < origins_.size(); ++i) {
       const Origin& origin = origins_[i];
       const Vector& packed = batch.values(*origin.packed);
       if (packed.is_null(row)) continue;
       std::string_view stored = packed.text(row);
       if (origin.adapter) {
-        Check(At("the tables of UNION ALL differ", origin.adapter->Adapt(stored, scratch)));
+        Check(At("the tables of the queries differ", origin.adapter->Adapt(stored, scratch)));
       } else if (origin.converts) {
         if (!converters[i]) converters[i].emplace(origin.schema, *united_);
         Check(converters[i]->Convert(stored));
       }
-      AppendStored(stored, record);
+      // A row of UNION or INTERSECT may be in several tables.
+      if (!std::exchange(has_record, true)) {
+        AppendStored(stored, record);
+      } else if (!united_->inferred()) {
+        RequireSameUnknownFields(UnknownFieldsOf(record.view(), united_->root()),
+                                 UnknownFieldsOf(stored, united_->root()));
+      }
     }
     for (const auto& [member, to] : computed_)
       AppendField(batch, *member, *to, row, scratch, record);

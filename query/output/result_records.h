@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,12 +16,13 @@
 namespace pinstripe::query {
 
 // Whole records keep the type of their table, and keys of inferred JSON stay inferred JSON; both
-// are written as they are stored. Any other result has the derived type of record_writer.h.
+// are written as they are stored. Any other result has the derived type of record_writer.h,
+// and is refused if that would change what it merely selects.
 class ResultRecords {
  public:
   // `layout` is that of the records of `top`, which is null for EXPLAIN. Whole records do not gain
   // the folders' keys that are in `implied_keys`. Make it before running the query. Borrows both.
-  ResultRecords(Operator* top, const Layout& layout,
+  ResultRecords(Operator* top, ExprBuilder& builder, const Layout& layout,
                 std::span<const std::string> implied_keys = {});
 
   const Schema& schema() const { return *schema_; }
@@ -36,6 +38,8 @@ class ResultRecords {
 
     const Member* member;
     From from = From::kElsewhere;
+    // Set if it is a key of JSON that is written from its value and from this, its spelling.
+    Field* spelling = nullptr;
     // For each field that it consists of, the route from each table.
     std::vector<std::vector<Route>> routes;
   };
@@ -54,6 +58,7 @@ class ResultRecords {
   bool IsWhole() const;
   bool PlanWholeRecords(std::span<const std::string> implied_keys);
   bool PlanKeys();
+  void RefuseLosses() const;
   void AppendStored(std::string_view record, Buffer<char>& out) const;
 
   const Layout& layout_;
@@ -66,6 +71,8 @@ class ResultRecords {
   absl::flat_hash_map<uint32_t, uint32_t> new_numbers_;
   // The members that are written from their values, and where to.
   std::vector<std::pair<const Member*, const google::protobuf::FieldDescriptor*>> computed_;
+  // Those of them that are spellings.
+  std::deque<Member> spellings_;
 };
 
 // The keys of the `key=value` folders that `output` shares with all `inputs`, and so implies.

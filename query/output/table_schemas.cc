@@ -43,6 +43,10 @@ class SchemaCopy {
     field.set_type(wanted.type);
     if (wanted.type != FieldProto::TYPE_MESSAGE) return;
     field.set_type_name(".google.protobuf.Timestamp");
+    ImportTimestamp();
+  }
+
+  void ImportTimestamp() {
     const std::string home(pb::Timestamp::descriptor()->file()->name());
     if (std::ranges::count(file().dependency(), home) == 0) file().add_dependency(home);
   }
@@ -187,6 +191,7 @@ Schema InferredProjection(const Schema& table, std::span<const WantedField> keys
                             ? types.AddField(*stored->field(), names[i], root, root_name)
                             : *root.add_field();
     if (stored == nullptr) copy.SetType(keys[i], field);
+    if (field.type_name() == ".google.protobuf.Timestamp") copy.ImportTimestamp();
     // The name of a column is not its key if SQL cannot write that.
     const std::string key = stored != nullptr && stored->name() == keys[i].name
                                 ? inferred::KeyOf(*stored->field())

@@ -4,6 +4,7 @@
 
 #include "query/functions/comparison.h"
 #include "query/functions/mixed_functions.h"
+#include "query/plan/changed_fields.h"
 #include "query/plan/id_comparisons.h"
 #include "query/plan/mixed_calls.h"
 #include "query/plan/mixed_comparisons.h"
@@ -214,6 +215,7 @@ const Expr* ExprBuilder::Call(std::string_view name, Exprs args) {
     return Call(mirrored, {args[1], args[0]});
   }
   RefuseHopelessIdSearch(name, args);
+  GuardCharacters(*this, name, args);
   if (args.size() == 2 && (!MirroredComparison(name).empty() || name == "is distinct from")) {
     if (const Expr* of_mixed = CompareIfMixed(*this, name, args[0], args[1])) return of_mixed;
     if (const Expr* of_ids = CompareIfIds(*this, name, args[0], args[1])) return of_ids;
@@ -317,6 +319,7 @@ const Expr* ExprBuilder::Cast(const Expr* value, const CastTarget& to, bool or_n
     return Apply("mixed", ToMixed(value->type, to.type), {value});
   }
   if (IsMixed(value)) return CastMixed(*this, value, to, or_null);
+  if (to.type == kString) value = WithUnchangedText(*this, value);
   return Apply(Concat(or_null ? "try " : "cast ", FormatInteger(to.max)),
                CastFunction(value->type, to, or_null), {value});
 }

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "query/exec/aggregate.h"
 #include "query/exec/operators.h"
+#include "query/plan/changed_fields.h"
 #include "query/plan/from_tree.h"
 #include "query/plan/result_shape.h"
 #include "query/plan/set_planner.h"
@@ -126,6 +128,7 @@ class SelectPlanner {
 
     if (groups) group();
     if (distinct) Aggregate(*distinct);
+    if (distinct && !is_grouped_) NoteCopiesOfStars(columns);
     std::unique_ptr<Operator> top = MakeProject(
         std::move(source_.top), result,
         absl::StrJoin(columns, ", ",
@@ -133,6 +136,14 @@ class SelectPlanner {
     if (!sort.keys.empty() || sort.limit || sort.offset > 0)
       top = MakeSort(std::move(top), std::move(sort));
     return {std::move(top), std::move(columns)};
+  }
+
+  // Lets the records that DISTINCT * keeps be written as they are stored.
+  void NoteCopiesOfStars(const std::vector<ResultColumn>& columns) {
+    for (size_t i = 0; i < items_.size(); ++i) {
+      if (items_[i].node == nullptr)
+        NoteCopyOfKey(*source_.top, *columns[i].field, *items_[i].named->field);
+    }
   }
 
   // DuckDB would compare whole lists, while grouping drops the records whose list is empty.
@@ -405,6 +416,7 @@ void PlanQuery(const QueryOptions& options, Plan& plan) {
   Planned planned = PlanSelect({options, plan}, ParseQuery(plan.statement));
   plan.top = std::move(planned.top);
   plan.columns = std::move(planned.columns);
+  RefuseReusedNames(plan);
 }
 
 }  // namespace pinstripe::query

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "query/exec/aggregate.h"
 #include "query/exec/concatenation.h"
 #include "query/exec/operators.h"
 #include "query/plan/inferred_fields.h"
@@ -170,6 +171,7 @@ class SetPlanner {
       times = Times(in_first, builder_.Call("-", {aggregate("count", {}), in_first}));
     }
     top_ = MakeAggregate(std::move(top_), groups, std::move(plan));
+    Operator& equal_rows = *top_;
     if (times != nullptr) {
       top_ =
           MakeFilter(std::move(top_), {builder_.Call(">", {times, builder_.Integer(0, kInteger)})},
@@ -178,9 +180,13 @@ class SetPlanner {
 
     Relation& result = context_.plan.relations.emplace_back();
     ResultShape shape(result, groups, {});
-    for (size_t i = 0; i < columns_.size(); ++i)
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      Field& key = *columns_[i].field;
       columns_[i].field =
-          &shape.AddComputedAtPath(*builder_.Read(*groups.root().members[i]), {columns_[i].field});
+          &shape.AddComputedAtPath(*builder_.Read(*groups.root().members[i]), {&key});
+      if (!operands_[0].columns[i].field->selected_by_name)
+        NoteCopyOfKey(equal_rows, *columns_[i].field, key);
+    }
     top_ = MakeProject(std::move(top_), result, "");
     if (times != nullptr && select_.keeps_duplicates)
       top_ = MakeRepeat(std::move(top_), FieldOfView(result, *times));

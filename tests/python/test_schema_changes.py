@@ -277,3 +277,53 @@ def test_numbers_in_folders_stay_numbers_beside_text(version, tmp_path):
     assert rows("SELECT month FROM t WHERE month > 9", tmp_path / "t") == [(10,)]
     assert rows("SELECT month FROM t WHERE month = 'unknown'", tmp_path / "t") == [("unknown",)]
     assert rows("SELECT MIN(month) FROM t", tmp_path / "t") == [(9,)]
+
+
+def test_a_star_does_not_excuse_a_condition_on_a_reused_name(version, table):
+    folder = table([version("int32 size = 1;")(size=5)], [version("int32 size = 2;")(size=5)])
+    assert len(rows("SELECT * FROM t", folder)) == 2
+    assert len(rows("SELECT * FROM t WHERE size = 5 OR size_1 = 5", folder)) == 2
+    for sql in ("SELECT * FROM t WHERE size = 5", "SELECT DISTINCT * FROM t ORDER BY size"):
+        with pytest.raises(ValueError, match="the table calls the first size_1"):
+            rows(sql, folder)
+
+
+@pytest.mark.parametrize(
+    ("own", "value", "other", "kept", "refused"),
+    [
+        (
+            "string v = 1;",
+            "é",
+            "bytes v = 1;",
+            ["v = 'é'", "v LIKE 'é%'", "LENGTH(DECODE(v)) = 1", "OCTET_LENGTH(v) = 2"],
+            ["LENGTH(v) = 1", "v LIKE '_'", "SUBSTR(v, 1, 1) = 'é'", "LENGTH(v || v) = 2"],
+        ),
+        ("string v = 1;", "deadbeef", "bytes v = 1;", ["v = 'deadbeef'", "LENGTH(v) = 8"], []),
+        (
+            "bool v = 1;",
+            True,
+            "int32 v = 1;",
+            ["v", "v = TRUE", "v IS TRUE", "v <> FALSE", "v IN (TRUE)"],
+            ["CAST(v AS VARCHAR) = 'true'", "COALESCE(v, 0) || '' = 'true'"],
+        ),
+        (
+            "enum E { Z = 0; OLD = 1; } E v = 1;",
+            "OLD",
+            "enum E { Z = 0; NEW = 1; } E v = 1;",
+            ["v = 'OLD'", "v IN ('OLD')", "v IN ('OLD', 'NEW')", "CASE v WHEN 'OLD' THEN TRUE END"],
+            ["v LIKE 'OL%'", "CAST(v AS VARCHAR) = 'OLD'", "LOWER(v) = 'old'"],
+        ),
+        ("enum E { Z = 0; A = 1; } E v = 1;", "A", "int64 v = 1;", [], ["v || '' = 'A'"]),
+    ],
+)
+def test_a_condition_on_a_widened_field_holds_or_is_refused(
+    own, value, other, kept, refused, version, table, tmp_path
+):
+    folder = table([version(own)(v=value)], [version(other)()])
+    pinstripe.merge(folder, tmp_path / "m.pin")
+    for source in (folder, tmp_path / "m.pin"):
+        for condition in kept:
+            assert rows(f"SELECT COUNT(*) FROM t WHERE {condition}", source) == [(1,)], condition
+        for condition in refused:
+            with pytest.raises(ValueError, match=r"in some files|differs between the files"):
+                rows(f"SELECT COUNT(*) FROM (SELECT v FROM t) WHERE {condition}", source)

@@ -273,3 +273,111 @@ def test_an_output_spares_other_files_and_is_as_private_as_its_input(name, run, 
     export("none.pin", fails=True)
     assert output.read_bytes() == written
     assert not list(tmp_path.glob("*partial"))
+
+
+DISTINCT_QUERIES = [
+    "SELECT DISTINCT * FROM t WHERE id % 2 = 1",
+    "SELECT DISTINCT * FROM (SELECT * FROM t UNION ALL SELECT * FROM t) WHERE id % 2 = 1",
+    "SELECT * FROM (SELECT DISTINCT * FROM t ORDER BY id) WHERE id % 2 = 1",
+    "SELECT * FROM t WHERE id % 4 = 1 UNION SELECT * FROM t WHERE id % 2 = 1 ORDER BY id",
+    "SELECT * FROM t INTERSECT SELECT * FROM t WHERE id % 2 = 1",
+    "SELECT * FROM t INTERSECT ALL SELECT * FROM t WHERE id % 2 = 1",
+    "SELECT * FROM t EXCEPT SELECT * FROM t WHERE id % 2 = 0",
+    "SELECT * FROM t EXCEPT ALL SELECT * FROM t WHERE id % 2 = 0",
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_distinct_json_records_pass_unchanged(seed, run, tmp_path):
+    # DISTINCT cannot compare lists and objects.
+    records = [
+        {key: value for key, value in record.items() if key not in ("e", "v", "o", "counts")}
+        | {"v": [1, "x", None][record["id"] % 3]}
+        for record in random_records(random.Random(seed), range(24))
+    ]
+    shred_json(records[:9], tmp_path / "t/a.pin")
+    shred_json(records[9:], tmp_path / "t/b.pin")
+    for sql in DISTINCT_QUERIES:
+        run("query", "--table", "t=t", sql, "-o", "out.pin")
+        assert printed(run, "t", "out.pin") == texts(records + records[1::2]), sql
+
+
+@pytest.fixture
+def write_flat(tmp_path):
+    """Writes pairs of id and k under a schema that has only id, and gives their wire bytes."""
+    (tmp_path / "flat.proto").write_text('syntax = "proto3"; message Flat { int32 id = 1; }')
+    flat = pinstripe.load_type(tmp_path / "flat.proto", "Flat")
+
+    def write(name, *pairs):
+        records = [bytes([8, number] + ([16, k] if k else [])) for number, k in pairs]
+        pinstripe.write(tmp_path / name, records, flat)
+        return records
+
+    return write
+
+
+def test_distinct_records_keep_their_unknown_fields(write_flat, run, tmp_path):
+    records = write_flat("t.pin", (1, 7), (2, 8), (3, 0), (4, 9), (5, 9))
+    for sql in DISTINCT_QUERIES:
+        run("query", "--table", "t=t.pin", sql, "-o", "out.pin")
+        both = pinstripe.open(tmp_path / "*.pin").serialized()
+        assert sorted(both) == sorted(records + records[::2]), sql
+
+
+def test_records_that_differ_only_in_unknown_fields_are_not_taken_for_one(write_flat, run):
+    write_flat("a.pin", (1, 7))
+    write_flat("b.pin", (1, 8))
+    for sql in ("SELECT DISTINCT * FROM '?.pin'", "SELECT * FROM 'a.pin' UNION SELECT * FROM 'b.pin'"):
+        assert "only one would be kept" in run("query", sql, "-o", "out.pin", fails=True)
+    run("query", "SELECT DISTINCT id FROM '?.pin'", "-o", "out.pin")
+    assert run("cat", "out.pin") == '{"id":1}\n'
+
+
+def test_a_star_beside_more_is_refused_only_if_there_are_unknown_fields(write_flat, run):
+    write_flat("known.pin", (1, 0))
+    write_flat("unknown.pin", (1, 7))
+    for sql in ("SELECT *, id + 1 AS n FROM t", "SELECT a.*, b.id AS n FROM t a, t b"):
+        run("query", "--table", "t=known.pin", sql, "-o", "out.pin")
+        error = run("query", "--table", "t=unknown.pin", sql, "-o", "out.pin", fails=True)
+        assert "fields that their schema lacks" in error
+    run("query", "SELECT id, id + 1 AS n FROM 'unknown.pin'", "-o", "out.pin")
+
+
+def test_a_second_copy_of_a_key_keeps_its_spelling(run, tmp_path):
+    records = [
+        {"id": 1, "n": 9, "at": "2024-05-01T12:00:00+02:00", "l": []},
+        {"id": 2, "n": 1.5, "at": None, "l": 3},
+        {"id": 3, "n": None, "l": [1, 2]},
+    ]
+    shred_json(records, tmp_path / "t.pin")
+    for key in ("n", "at", "l"):
+        for sql in (
+            f'SELECT "{key}", "{key}" AS b FROM t',
+            f'SELECT x."{key}", y."{key}" AS b FROM t x JOIN t y ON x.id = y.id ORDER BY x.id',
+        ):
+            run("query", "--table", "t=t.pin", sql, "-o", "out.pin")
+            assert printed(run, "out.pin") == texts(
+                {key: record[key], "b": record[key]} if key in record else {} for record in records
+            ), sql
+
+
+@pytest.mark.parametrize(
+    ("sql", "plain", "spelled"),
+    [
+        ("z, l.n * 2 AS d", {"z": 2}, {"z": None}),
+        ("l.n, l.n * 2 AS d", {"l": [{"n": 2}]}, {"l": []}),
+        ("l.n, l.n * 2 AS d", {"l": [{"n": 2}]}, {"l": [None]}),
+        ("l.n, l.n * 2 AS d", {"l": [{"n": 2}]}, {"l": [{"n": 1.5}]}),
+        ("l, l AS m", {"l": [{"n": 2}]}, {"l": {"n": 2}}),
+        ("v.k", {"v": "text"}, {"v": {"k": None}}),
+    ],
+)
+def test_a_derived_type_is_refused_only_if_it_loses_a_spelling(sql, plain, spelled, run, tmp_path):
+    records = [{"z": 1, "l": [{"n": 1}], "v": {"k": 1}}, {"v": 5}]
+    shred_json([*records, plain], tmp_path / "plain.pin")
+    shred_json([*records, spelled], tmp_path / "spelled.pin")
+    run("query", f"SELECT {sql} FROM 'plain.pin'", "-o", "out.pin")
+    error = run("query", f"SELECT {sql} FROM 'spelled.pin'", "-o", "out.pin", fails=True)
+    assert "would change the JSON" in error
+    sql = "SELECT CAST(z AS BIGINT) AS z, CAST(l.n AS DOUBLE) AS n FROM 'spelled.pin'"
+    run("query", sql, "-o", "out.pin")
