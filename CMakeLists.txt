@@ -6,6 +6,8 @@ option(PINSTRIPE_BUILD_BENCHMARKS "Build the generators and timers in bench/" ${
 option(PINSTRIPE_BUILD_PYTHON "Build the Python package" OFF)
 option(PINSTRIPE_LINK_ARCHIVES "Link dependencies statically where archives exist" ${PROJECT_IS_TOP_LEVEL})
 option(PINSTRIPE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+option(PINSTRIPE_UNITY_BUILD "Compile each folder as one unit" ON)
+set(PINSTRIPE_COLD_FLAGS "" CACHE STRING "Further compiler flags for code whose speed hardly matters")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,12 +19,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
 include(cmake/targets.cmake)
-
-set(library_folders base proto format shredder assembler table query arrow_io library)
-foreach(folder IN LISTS library_folders ITEMS tools)
-  add_subdirectory(${folder})
-endforeach()
+include(cmake/library.cmake)
+add_subdirectory(tools)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)

@@ -6,12 +6,12 @@
 #include "arrow_io/decimals.h"
 #include "arrow_io/exported.h"
 #include "arrow_io/notes.h"
-#include "base/utf8.h"
-#include "format/wire.h"
-#include "query/failure.h"
+#include "base/text/utf8.h"
+#include "query/runtime/failure.h"
 #include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
+#include "wire/wire.h"
 
 namespace pinstripe::arrow_io {
 namespace {

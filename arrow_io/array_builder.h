@@ -7,7 +7,7 @@
 
 #include "arrow_io/out_field.h"
 #include "base/buffer.h"
-#include "query/exec/batch.h"
+#include "query/exec/core/batch.h"
 
 namespace pinstripe::arrow_io {
 

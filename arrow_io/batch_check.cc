@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::arrow_io {
 namespace {
@@ -11,11 +11,12 @@ using Kind = ArrowType::Kind;
 using Extent = ArrowType::Extent;
 
 // Some values of an array, counted from its offset.
-struct Range {
+struct ArraySlice {
   // Widens it to hold `other` too.
-  void Add(Range other) {
+  void Add(ArraySlice other) {
     if (other.first == other.end) return;
-    *this = first == end ? other : Range{std::min(first, other.first), std::max(end, other.end)};
+    *this =
+        first == end ? other : ArraySlice{std::min(first, other.first), std::max(end, other.end)};
   }
 
   int64_t first = 0;
@@ -35,14 +36,14 @@ int64_t BufferCount(const ArrowType& type) {
 // Checks the values in `range` of one array, and those of other arrays that they lead to.
 class ArrayCheck {
  public:
-  ArrayCheck(const InColumn& column, const ArrowArray* array, Range range)
+  ArrayCheck(const InColumn& column, const ArrowArray* array, ArraySlice range)
       : column_(column), array_(array), range_(range) {}
 
   void Run() const {
     if (!column_.code_type) return CheckValues();
     CheckLayout(*column_.code_type, 0, /*has_dictionary=*/true);
-    Range used;
-    ForEachValue([&](Cell cell) {
+    ArraySlice used;
+    ForEachValue([&](ArrayValue cell) {
       const query::Int128 code = InColumn::IntegerOf(*column_.code_type, cell);
       Require(code >= 0 && code < array_->dictionary->length, "a code is outside its dictionary");
       used.Add({static_cast<int64_t>(code), static_cast<int64_t>(code) + 1});
@@ -60,7 +61,7 @@ class ArrayCheck {
     }
     CheckLayout(type, std::ssize(column_.children), /*has_dictionary=*/false);
     if (type.is_text()) return CheckText();
-    const Range inner = type.is_list() ? ItemsOfLists() : Shifted();
+    const ArraySlice inner = type.is_list() ? ItemsOfLists() : Shifted();
     for (size_t i = 0; i < column_.children.size(); ++i)
       ArrayCheck(column_.children[i], array_->children[i], inner).Run();
   }
@@ -88,10 +89,10 @@ class ArrayCheck {
 
   void CheckText() const {
     if (column_.type.extent == Extent::kOffsets) {
-      const Range bytes = RangeOfOffsets();
+      const ArraySlice bytes = RangeOfOffsets();
       Require(bytes.first == bytes.end || array_->buffers[2] != nullptr, "it lacks a buffer");
     } else if (column_.type.extent == Extent::kViews) {
-      ForEachValue([&](Cell cell) { CheckView(cell.buffer(1) + 16 * cell.index); });
+      ForEachValue([&](ArrayValue cell) { CheckView(cell.buffer(1) + 16 * cell.index); });
     }
   }
 
@@ -109,16 +110,16 @@ class ArrayCheck {
             "a view lies outside its buffers");
   }
 
-  Range ItemsOfLists() const {
+  ArraySlice ItemsOfLists() const {
     const ArrowType& type = column_.type;
     if (type.extent == Extent::kOffsets) return RangeOfOffsets();
     if (type.extent == Extent::kFixed) {
-      const Range lists = Shifted();
+      const ArraySlice lists = Shifted();
       Require(type.width == 0 || lists.end < kMaxValues / type.width, "it has too few items");
       return {lists.first * type.width, lists.end * type.width};
     }
-    Range items;
-    ForEachValue([&](Cell cell) {
+    ArraySlice items;
+    ForEachValue([&](ArrayValue cell) {
       const auto entry = [&](int buffer) {
         return type.width == 4 ? cell.Number<int32_t>(buffer) : cell.Number<int64_t>(buffer);
       };
@@ -129,14 +130,14 @@ class ArrayCheck {
     return items;
   }
 
-  Range RangeOfOffsets() const {
+  ArraySlice RangeOfOffsets() const {
     if (is_empty()) return {};
     return column_.type.width == 4 ? RangeOfOffsets<int32_t>() : RangeOfOffsets<int64_t>();
   }
 
   template <typename Offset>
-  Range RangeOfOffsets() const {
-    const Cell start{array_, Shifted().first};
+  ArraySlice RangeOfOffsets() const {
+    const ArrayValue start{array_, Shifted().first};
     const int64_t count = range_.end - range_.first;
     const auto offset = [&](int64_t i) { return start.Number<Offset>(1, i); };
     int descents = 0;
@@ -149,12 +150,14 @@ class ArrayCheck {
   template <typename Visit>
   void ForEachValue(Visit visit) const {
     for (int64_t i = range_.first; i < range_.end; ++i) {
-      if (const Cell cell = InColumn::UnlessNull(*array_, i); !cell.is_null()) visit(cell);
+      if (const ArrayValue cell = InColumn::UnlessNull(*array_, i); !cell.is_null()) visit(cell);
     }
   }
 
   bool is_empty() const { return range_.first == range_.end; }
-  Range Shifted() const { return {array_->offset + range_.first, array_->offset + range_.end}; }
+  ArraySlice Shifted() const {
+    return {array_->offset + range_.first, array_->offset + range_.end};
+  }
 
   void Require(bool holds, const char* fault) const {
     if (!holds) [[unlikely]]
@@ -169,7 +172,7 @@ class ArrayCheck {
 
   const InColumn& column_;
   const ArrowArray* array_;
-  Range range_;
+  ArraySlice range_;
 };
 
 }  // namespace

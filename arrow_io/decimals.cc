@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "query/failure.h"
 #include "query/functions/cast.h"
+#include "query/runtime/failure.h"
 #include "query/values/text.h"
 
 namespace pinstripe::arrow_io {

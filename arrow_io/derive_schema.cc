@@ -6,10 +6,10 @@
 #include "arrow_io/in_column.h"
 #include "arrow_io/notes.h"
 #include "arrow_io/survey.h"
-#include "format/inferred.h"
 #include "pinstripe/arrow.h"
-#include "query/failure.h"
 #include "query/output/field_names.h"
+#include "query/runtime/failure.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::arrow_io {
 namespace {

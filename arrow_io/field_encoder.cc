@@ -7,12 +7,12 @@
 
 #include "arrow_io/decimals.h"
 #include "arrow_io/notes.h"
-#include "base/suggest.h"
-#include "format/column.h"
-#include "query/failure.h"
+#include "base/text/suggest.h"
 #include "query/functions/cast.h"
+#include "query/runtime/failure.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
+#include "schema/column.h"
 #include "table/field_types.h"
 
 namespace pinstripe::arrow_io {
@@ -140,10 +140,11 @@ void FieldEncoder::BindMembers(const pb::Descriptor& type) {
     Fail("two columns go into ", twin->field_->full_name());
 }
 
-void FieldEncoder::AppendFields(Cell cell, Buffer<char>& out) const {
+void FieldEncoder::AppendFields(ArrayValue cell, Buffer<char>& out) const {
   absl::InlinedVector<const pb::OneofDescriptor*, 4> chosen;
   for (const FieldEncoder& member : inner_) {
-    const Cell value = member.column_->At(*cell.array->children[member.child_index_], cell.index);
+    const ArrayValue value =
+        member.column_->At(*cell.array->children[member.child_index_], cell.index);
     if (member.oneof_ != nullptr && !value.is_null()) {
       if (std::ranges::count(chosen, member.oneof_) > 0)
         Fail("column ", member.column_->path, " is set beside another of the oneof ",
@@ -156,25 +157,25 @@ void FieldEncoder::AppendFields(Cell cell, Buffer<char>& out) const {
   if (unknown_fields_index_) AppendUnknownFields(cell, out);
 }
 
-void FieldEncoder::AppendUnknownFields(Cell message, Buffer<char>& out) const {
+void FieldEncoder::AppendUnknownFields(ArrayValue message, Buffer<char>& out) const {
   const InColumn& list = column_->children[*unknown_fields_index_];
-  const Cell cell = list.At(*message.array->children[*unknown_fields_index_], message.index);
+  const ArrayValue cell = list.At(*message.array->children[*unknown_fields_index_], message.index);
   if (cell.is_null()) return;
   const auto [begin, end] = list.Extent(cell);
   for (int64_t i = begin; i < end; ++i) {
-    const Cell field = list.children[0].At(*cell.array->children[0], i);
+    const ArrayValue field = list.children[0].At(*cell.array->children[0], i);
     if (!field.is_null()) out.Append(list.children[0].Text(field));
   }
 }
 
-void FieldEncoder::Append(Cell cell, Buffer<char>& out) const {
+void FieldEncoder::Append(ArrayValue cell, Buffer<char>& out) const {
   if (form_ == Form::kList) return AppendList(cell, out);
   if (cell.is_null()) return;
   AppendTag(tag_, out);
   AppendValue(cell, out);
 }
 
-void FieldEncoder::AppendList(Cell cell, Buffer<char>& out) const {
+void FieldEncoder::AppendList(ArrayValue cell, Buffer<char>& out) const {
   const FieldEncoder& items = inner_[0];
   absl::InlinedVector<int64_t, 4> gaps;
   if (cell.is_null()) {
@@ -184,7 +185,7 @@ void FieldEncoder::AppendList(Cell cell, Buffer<char>& out) const {
   } else if (const auto extent = column_->Extent(cell); extent.first < extent.second) {
     const auto append_items = [&] {
       for (int64_t i = extent.first; i < extent.second; ++i) {
-        const Cell item = items.column_->At(*cell.array->children[0], i);
+        const ArrayValue item = items.column_->At(*cell.array->children[0], i);
         if (item.is_null()) {
           if (nulls_ == nullptr) Refuse("a NULL item");
           gaps.push_back(i - extent.first);
@@ -205,7 +206,7 @@ void FieldEncoder::AppendList(Cell cell, Buffer<char>& out) const {
 }
 
 // All that follows the tag.
-void FieldEncoder::AppendValue(Cell cell, Buffer<char>& out) const {
+void FieldEncoder::AppendValue(ArrayValue cell, Buffer<char>& out) const {
   if (wire_type_ == WireType::kStartGroup) {
     AppendPayload(cell, out);
     return AppendTag(MakeTag(field_->number(), WireType::kEndGroup), out);
@@ -219,7 +220,7 @@ void FieldEncoder::AppendValue(Cell cell, Buffer<char>& out) const {
                                    : AppendFixed(out, static_cast<uint32_t>(number));
 }
 
-void FieldEncoder::AppendPayload(Cell cell, Buffer<char>& out) const {
+void FieldEncoder::AppendPayload(ArrayValue cell, Buffer<char>& out) const {
   const ArrowType& type = column_->type;
   if (form_ == Form::kMessage) return AppendFields(cell, out);
   if (form_ == Form::kWrapper) return inner_[0].Append(cell, out);
@@ -238,7 +239,7 @@ void FieldEncoder::AppendPayload(Cell cell, Buffer<char>& out) const {
   query::AppendTimeMessage(time_type, time, out);
 }
 
-uint64_t FieldEncoder::IntegerOnWire(Cell cell) const {
+uint64_t FieldEncoder::IntegerOnWire(ArrayValue cell) const {
   Int128 value = 0;
   if (column_->type.kind == Kind::kBool) return cell.Bit(1) ? 1 : 0;
   if (column_->type.kind == Kind::kReal) {
@@ -262,7 +263,7 @@ uint64_t FieldEncoder::IntegerOnWire(Cell cell) const {
   return zigzags_ ? ZigZag(static_cast<uint64_t>(value)) : static_cast<uint64_t>(value);
 }
 
-uint64_t FieldEncoder::RealOnWire(Cell cell) const {
+uint64_t FieldEncoder::RealOnWire(ArrayValue cell) const {
   if (const int scale = column_->type.decimal_scale; scale > 0) {
     const std::optional<double> real = RealOfDigits(column_->Integer(cell), scale);
     if (!real)

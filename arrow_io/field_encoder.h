@@ -8,7 +8,7 @@
 
 #include "arrow_io/in_column.h"
 #include "base/buffer.h"
-#include "format/wire.h"
+#include "wire/wire.h"
 
 namespace pinstripe::arrow_io {
 
@@ -20,7 +20,7 @@ class FieldEncoder {
   FieldEncoder(const InColumn& rows, const google::protobuf::Descriptor& type);
 
   // Appends the fields of a row, or of any struct.
-  void AppendFields(Cell cell, Buffer<char>& out) const;
+  void AppendFields(ArrayValue cell, Buffer<char>& out) const;
 
  private:
   using Field = google::protobuf::FieldDescriptor;
@@ -44,13 +44,13 @@ class FieldEncoder {
   Form ChooseForm(bool is_item) const;
   void BindMembers(const google::protobuf::Descriptor& type);
 
-  void Append(Cell cell, Buffer<char>& out) const;
-  void AppendUnknownFields(Cell message, Buffer<char>& out) const;
-  void AppendList(Cell cell, Buffer<char>& out) const;
-  void AppendValue(Cell cell, Buffer<char>& out) const;
-  void AppendPayload(Cell cell, Buffer<char>& out) const;
-  uint64_t IntegerOnWire(Cell cell) const;
-  uint64_t RealOnWire(Cell cell) const;
+  void Append(ArrayValue cell, Buffer<char>& out) const;
+  void AppendUnknownFields(ArrayValue message, Buffer<char>& out) const;
+  void AppendList(ArrayValue cell, Buffer<char>& out) const;
+  void AppendValue(ArrayValue cell, Buffer<char>& out) const;
+  void AppendPayload(ArrayValue cell, Buffer<char>& out) const;
+  uint64_t IntegerOnWire(ArrayValue cell) const;
+  uint64_t RealOnWire(ArrayValue cell) const;
   [[noreturn]] void Refuse(std::string_view value) const;
 
   const InColumn* column_;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "arrow_io/batch_check.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::arrow_io {
 namespace {
@@ -93,12 +93,12 @@ InColumn InColumn::Of(ArrowArrayStream& stream) {
   return Describe(schema, "", 0);
 }
 
-double InColumn::Real(Cell cell) const {
+double InColumn::Real(ArrayValue cell) const {
   if (type.width == sizeof(double)) return cell.Number<double>();
   return type.width == sizeof(float) ? cell.Number<float>() : RealOfHalf(cell.Number<uint16_t>());
 }
 
-std::pair<int64_t, int64_t> InColumn::Extent(Cell cell) const {
+std::pair<int64_t, int64_t> InColumn::Extent(ArrayValue cell) const {
   if (type.extent == ArrowType::Extent::kFixed)
     return {cell.index * type.width, (cell.index + 1) * type.width};
   const auto entry = [&](int buffer, int ahead) {
@@ -109,7 +109,7 @@ std::pair<int64_t, int64_t> InColumn::Extent(Cell cell) const {
   return {first, type.extent == ArrowType::Extent::kViews ? first + entry(2, 0) : entry(1, 1)};
 }
 
-std::string_view InColumn::Text(Cell cell) const {
+std::string_view InColumn::Text(ArrayValue cell) const {
   if (type.extent != ArrowType::Extent::kViews) {
     const auto [first, end] = Extent(cell);
     return {cell.buffer(type.extent == ArrowType::Extent::kFixed ? 1 : 2) + first,

@@ -16,7 +16,7 @@
 namespace pinstripe::arrow_io {
 
 // A value in an array. Without an array it is NULL.
-struct Cell {
+struct ArrayValue {
   bool is_null() const { return array == nullptr; }
   const char* buffer(int64_t i) const { return static_cast<const char*>(array->buffers[i]); }
   bool Bit(int of_buffer) const { return (buffer(of_buffer)[index >> 3] >> (index & 7) & 1) != 0; }
@@ -34,26 +34,27 @@ struct InColumn {
   static InColumn Of(ArrowArrayStream& stream);
 
   // Value `i` of an array of this column. One that is a dictionary's code gives its entry.
-  Cell At(const ArrowArray& array, int64_t i) const {
+  ArrayValue At(const ArrowArray& array, int64_t i) const {
     if (type.kind == ArrowType::Kind::kNull) return {};
-    const Cell cell = UnlessNull(array, i);
+    const ArrayValue cell = UnlessNull(array, i);
     if (!code_type || cell.is_null()) return cell;
     return UnlessNull(*array.dictionary, static_cast<int64_t>(IntegerOf(*code_type, cell)));
   }
 
-  query::Int128 Integer(Cell cell) const { return IntegerOf(type, cell); }
-  double Real(Cell cell) const;
-  std::string_view Text(Cell cell) const;
+  query::Int128 Integer(ArrayValue cell) const { return IntegerOf(type, cell); }
+  double Real(ArrayValue cell) const;
+  std::string_view Text(ArrayValue cell) const;
   // From the first to past the last of a list's items, or of a string's bytes.
-  std::pair<int64_t, int64_t> Extent(Cell cell) const;
+  std::pair<int64_t, int64_t> Extent(ArrayValue cell) const;
 
   // Value `i` of the array itself, which may be a code.
-  static Cell UnlessNull(const ArrowArray& array, int64_t i) {
-    const Cell cell{&array, array.offset + i};
-    return array.null_count == 0 || array.buffers[0] == nullptr || cell.Bit(0) ? cell : Cell();
+  static ArrayValue UnlessNull(const ArrowArray& array, int64_t i) {
+    const ArrayValue cell{&array, array.offset + i};
+    return array.null_count == 0 || array.buffers[0] == nullptr || cell.Bit(0) ? cell
+                                                                               : ArrayValue();
   }
 
-  static query::Int128 IntegerOf(const ArrowType& type, Cell cell) {
+  static query::Int128 IntegerOf(const ArrowType& type, ArrayValue cell) {
     const bool is_unsigned = type.kind == ArrowType::Kind::kUnsigned;
     switch (type.width) {
       case 1:

@@ -2,8 +2,8 @@
 
 #include <google/protobuf/unknown_field_set.h>
 
-#include "format/column_names.h"
-#include "format/inferred.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::arrow_io {
 namespace {

@@ -5,11 +5,11 @@
 #include "arrow_io/exported.h"
 #include "arrow_io/notes.h"
 #include "base/bytes.h"
-#include "format/inferred.h"
-#include "format/message_set.h"
-#include "query/failure.h"
 #include "query/output/field_names.h"
+#include "query/runtime/failure.h"
 #include "query/values/mixed.h"
+#include "schema/inferred.h"
+#include "wire/message_set.h"
 
 namespace pinstripe::arrow_io {
 namespace {
@@ -22,8 +22,8 @@ const pb::FieldDescriptor* DescriptorOf(const Field& field) {
   return field.column != nullptr ? field.column->field() : nullptr;
 }
 
-std::string_view NoteOf(const Field& field) {
-  return DescriptorOf(field) != nullptr ? arrow_io::NoteOf(*DescriptorOf(field)) : "";
+std::string_view NoteOfColumn(const Field& field) {
+  return DescriptorOf(field) != nullptr ? NoteOf(*DescriptorOf(field)) : "";
 }
 
 std::string NameOf(const Field& field) {
@@ -54,10 +54,10 @@ bool Fits(const ArrowType& noted, const query::Type& type) {
   return noted.kind == ArrowType::Kind::kNull && type.kind == Kind::kBool;
 }
 
-class Describer {
+class OutFieldMaker {
  public:
-  Describer(const Choice& choice, bool restores_nulls, const ArrowOptions& options,
-            const Columns& extra)
+  OutFieldMaker(const Choice& choice, bool restores_nulls, const ArrowOptions& options,
+                const Columns& extra)
       : choice_(choice), restores_nulls_(restores_nulls), options_(options), extra_(extra) {}
 
   OutField Struct(Field& message) {
@@ -67,7 +67,7 @@ class Describer {
     open_types_.push_back(is_whole ? message.column->message_type() : nullptr);
     query::DistinctNames names;
     for (Field* member : choice_.contains(&message) ? choice_.at(&message) : Members(message)) {
-      if (restores_nulls_ && NoteOf(*member) == kNullsNote) continue;
+      if (restores_nulls_ && NoteOfColumn(*member) == kNullsNote) continue;
       // The extensions of a message set are among its unknown fields.
       if (options_.lossless && member->envelope() != nullptr) continue;
       OutField& child = described.children.emplace_back(Member(*member));
@@ -107,7 +107,7 @@ class Describer {
     if (!field.repeated) return value;
     const pb::FieldDescriptor* descriptor = DescriptorOf(field);
     const bool is_map = descriptor != nullptr &&
-                        (descriptor->is_map() || NoteOf(field) == kMapNote) &&
+                        (descriptor->is_map() || NoteOfColumn(field) == kMapNote) &&
                         value.children.size() == 2 && value.children[0].name == "key" &&
                         value.children[1].name == "value";
     OutField list = Typed(is_map ? "+m" : "+l", &field);
@@ -133,10 +133,10 @@ class Describer {
     OutField message = Struct(field);
     if (message.children.empty() && is_whole && !FieldsOf(*type).empty())
       return Typed("z", &Read(field));
-    if (NoteOf(field) == kWrapperNote && message.children.size() == 1 &&
+    if (NoteOfColumn(field) == kWrapperNote && message.children.size() == 1 &&
         message.children[0].type.is_list()) {
       message = OutField(std::move(message.children[0]));
-    } else if (message.children.empty() && NoteOf(field) != "+s") {
+    } else if (message.children.empty() && NoteOfColumn(field) != "+s") {
       // Parquet and some readers have no struct without fields.
       message = Typed("b");
     }
@@ -146,10 +146,10 @@ class Describer {
   }
 
   std::string_view ScalarFormat(const Field& field) const {
-    const std::optional<ArrowType> noted = ArrowType::Parse(NoteOf(field));
+    const std::optional<ArrowType> noted = ArrowType::Parse(NoteOfColumn(field));
     if (noted && Fits(*noted, field.type) &&
         !(options_.microseconds && noted->is_time() && noted->tick_nanoseconds == 1))
-      return NoteOf(field);
+      return NoteOfColumn(field);
     switch (PlainType(field.type).kind) {
       case Kind::kBool:
         return "b";
@@ -229,7 +229,7 @@ ArrowOwned<ArrowSchema> Export(const OutField& field, bool nullable, bool is_map
 
 OutField DescribeRecords(Field& root, const Choice& choice, bool restores_nulls,
                          const ArrowOptions& options, const Columns& extra) {
-  OutField records = Describer(choice, restores_nulls, options, extra).Struct(root);
+  OutField records = OutFieldMaker(choice, restores_nulls, options, extra).Struct(root);
   records.field = &root;
   return records;
 }

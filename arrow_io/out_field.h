@@ -9,7 +9,7 @@
 
 #include "arrow_io/arrow_type.h"
 #include "pinstripe/arrow.h"
-#include "query/plan/relation.h"
+#include "query/expr/relation.h"
 
 namespace pinstripe::arrow_io {
 

@@ -7,10 +7,10 @@
 #include "arrow_io/array_builder.h"
 #include "arrow_io/notes.h"
 #include "arrow_io/out_stream.h"
-#include "format/inferred.h"
-#include "query/exec/scan.h"
+#include "query/exec/scan/scan.h"
 #include "query/output/table_schemas.h"
 #include "query/prepared_query.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::arrow_io {
 namespace {

@@ -1,7 +1,7 @@
 #include "pinstripe/split_query.h"
 
 #include "arrow_io/out_field.h"
-#include "query/exec/scan.h"
+#include "query/exec/scan/scan.h"
 #include "query/prepared_query.h"
 
 namespace pinstripe {

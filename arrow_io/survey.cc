@@ -21,12 +21,12 @@ bool HasRepeatedKey(const InColumn& map, const ArrowArray& array, int64_t first,
   const InColumn& key = map.children[0].children[0];
   std::vector<std::pair<query::Int128, std::string_view>> keys;
   for (int64_t i = first; i < end; ++i) {
-    const Cell cell = map.At(array, i);
+    const ArrayValue cell = map.At(array, i);
     if (cell.is_null()) continue;
     const ArrowArray& entries = *cell.array->children[0];
     keys.clear();
     for (auto [entry, last] = map.Extent(cell); entry < last; ++entry) {
-      const Cell value = key.At(*entries.children[0], entries.offset + entry);
+      const ArrayValue value = key.At(*entries.children[0], entries.offset + entry);
       if (value.is_null()) return true;
       keys.emplace_back(
           key.type.is_integer() ? key.Integer(value) : key.type.kind == kBool && value.Bit(1),
@@ -41,7 +41,7 @@ bool HasRepeatedKey(const InColumn& map, const ArrowArray& array, int64_t first,
 void Visit(InColumn& column, const ArrowArray& array, int64_t first, int64_t end);
 
 // The values from `first` to `last` are adjacent in one array, and none is NULL.
-void VisitChildren(InColumn& column, Cell first, Cell last) {
+void VisitChildren(InColumn& column, ArrayValue first, ArrayValue last) {
   const bool is_list = column.type.is_list();
   for (size_t i = 0; i < column.children.size(); ++i) {
     // Nothing depends on whether any other member of a struct is NULL, but for a map's value.
@@ -62,7 +62,7 @@ void Visit(InColumn& column, const ArrowArray& array, int64_t first, int64_t end
       column.type.extent != ArrowType::Extent::kViews)
     return VisitChildren(column, column.At(array, first), column.At(array, end - 1));
   for (int64_t i = first; i < end && !(column.nullable && column.children.empty()); ++i) {
-    const Cell cell = column.At(array, i);
+    const ArrayValue cell = column.At(array, i);
     cell.is_null() ? void(column.nullable = true) : VisitChildren(column, cell, cell);
   }
 }

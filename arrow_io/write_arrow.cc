@@ -2,7 +2,7 @@
 #include "arrow_io/field_encoder.h"
 #include "base/threads.h"
 #include "pinstripe/arrow.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 struct Slice {
   void Encode(const arrow_io::FieldEncoder& encoder, const arrow_io::InColumn& rows,
               const ArrowArray& batch, int64_t row) {
-    const arrow_io::Cell cell = rows.At(batch, row);
+    const arrow_io::ArrayValue cell = rows.At(batch, row);
     if (cell.is_null()) query::Fail("it is NULL as a whole, which a record cannot be");
     encoder.AppendFields(cell, bytes);
     ends.push_back(bytes.size());

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "format/inferred.h"
-#include "format/message_set.h"
+#include "schema/inferred.h"
+#include "wire/message_set.h"
 
 namespace pinstripe {
 

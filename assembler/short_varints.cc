@@ -39,7 +39,7 @@ namespace pinstripe {
 
 bool EncodeShortVarints(std::span<const uint64_t> numbers, uint64_t* varints) {
   if (numbers.empty()) return true;
-  const Summary<uint64_t> summary = Summarize(numbers);
+  const IntegerSummary<uint64_t> summary = Summarize(numbers);
   const size_t max_size = VarintSize(summary.min | summary.max);
   if (max_size <= 7) PIN_SIMD(EncodeVarints)(numbers, max_size, varints);
   return max_size <= 7;

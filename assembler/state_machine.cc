@@ -6,7 +6,7 @@
 #include "assembler/sweep.h"
 #include "assembler/value_writers.h"
 #include "base/scratch.h"
-#include "format/wire.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {

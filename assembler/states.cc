@@ -4,7 +4,7 @@
 
 #include "assembler/short_varints.h"
 #include "assembler/value_writers.h"
-#include "format/wire.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {

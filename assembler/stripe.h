@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "format/column.h"
-#include "format/values.h"
+#include "format/encodings/values.h"
+#include "schema/column.h"
 
 namespace pinstripe {
 

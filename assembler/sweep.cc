@@ -15,7 +15,7 @@ namespace {
 // Messages and runs are mostly longer than strings.
 constexpr size_t kSureBytes = 64;
 
-struct Range {
+struct OccurrenceRange {
   size_t size() const { return end - begin; }
 
   size_t begin;
@@ -30,7 +30,7 @@ void WithParents(const State& field, Use use) {
 }
 
 // Takes the field's next occurrences, which are those within `messages`.
-Range TakeOccurrences(State& field, Range messages) {
+OccurrenceRange TakeOccurrences(State& field, OccurrenceRange messages) {
   if (field.parents == nullptr) return messages;
   // Doubling steps stay near the cursor, where memory is about to be read in any case.
   const uint32_t* const parents = field.parents;
@@ -55,21 +55,22 @@ size_t BlockSize(const State& message) {
 }
 
 template <typename Writer>
-size_t MaxSize(TagWriter tag, Writer writer, Range occurrences) {
+size_t MaxSize(TagWriter tag, Writer writer, OccurrenceRange occurrences) {
   size_t size = tag.size * occurrences.size();
   for (size_t i = occurrences.begin; i < occurrences.end; ++i) size += writer.MaxSize(i);
   return size;
 }
 
 // The bytes of some fields: one run for each field and each parent that has it.
-class Runs {
+class FieldRuns {
  public:
-  Runs() { runs_.push_back({0, 0}); }
+  FieldRuns() { runs_.push_back({0, 0}); }
   size_t size() const { return runs_.size(); }
 
   // The occurrences of a parent may be spread over several calls.
   template <typename Writer, typename Parents>
-  [[gnu::noinline]] void Add(TagWriter tag, Writer writer, Parents parent_of, Range occurrences) {
+  [[gnu::noinline]] void Add(TagWriter tag, Writer writer, Parents parent_of,
+                             OccurrenceRange occurrences) {
     char* out = text_.Extend(MaxSize(tag, writer, occurrences));
     const char* const text = text_.data();
     Run* run = runs_.Extend(occurrences.size());
@@ -105,9 +106,9 @@ class Runs {
 };
 
 // A block of one message's occurrences, written without tags or lengths.
-class Slots {
+class FixedSlots {
  public:
-  Slots(State* first_field, Range messages);
+  FixedSlots(State* first_field, OccurrenceRange messages);
 
   auto source() const {
     return [begins = begins_.data(), ends = ends_.data(), first = first_](size_t i) {
@@ -129,18 +130,19 @@ class Slots {
   // What a field adds to the slots: its values, its messages, or runs.
   struct Addition {
     const State* field;
-    Range range;
-    const Slots* messages = nullptr;
+    OccurrenceRange range;
+    const FixedSlots* messages = nullptr;
     bool is_runs = false;
   };
 
-  static void AddRuns(State& field, Range occurrences, Runs& runs);
+  static void AddRuns(State& field, OccurrenceRange occurrences, FieldRuns& runs);
   template <typename Use>
-  static void Visit(const Addition& addition, const Runs& runs, Use use);
-  void MakeRoom(std::span<const Addition> additions, const Runs& runs, size_t count);
+  static void Visit(const Addition& addition, const FieldRuns& runs, Use use);
+  void MakeRoom(std::span<const Addition> additions, const FieldRuns& runs, size_t count);
 
   template <typename Writer, typename Parents>
-  [[gnu::noinline]] void Add(TagWriter tag, Writer writer, Parents parent_of, Range range) {
+  [[gnu::noinline]] void Add(TagWriter tag, Writer writer, Parents parent_of,
+                             OccurrenceRange range) {
     char** const ends = ends_.data();
     const size_t first = first_;
 #pragma GCC unroll 2
@@ -154,7 +156,7 @@ class Slots {
   // occurrence wait for the one before.
   template <typename Writer>
   [[gnu::noinline]] void AddMany(TagWriter tag, Writer writer, const uint32_t* parents,
-                                 Range range) {
+                                 OccurrenceRange range) {
     Scratch<char*> earlier_ends;
     earlier_ends.Append(ends_);
     char* const* const earlier = earlier_ends.data();
@@ -179,20 +181,20 @@ class Slots {
 
 // Calls `use` with each block of the occurrences of `message`, and the source of their bytes.
 template <typename Use>
-void ForEachBlock(const State& message, Range occurrences, Use use) {
+void ForEachBlock(const State& message, OccurrenceRange occurrences, Use use) {
   const size_t block_size = BlockSize(message);
   for (size_t begin = occurrences.begin; begin < occurrences.end; begin += block_size) {
-    const Range block = {begin, std::min(begin + block_size, occurrences.end)};
-    use(block, Slots(message.inside, block).source());
+    const OccurrenceRange block = {begin, std::min(begin + block_size, occurrences.end)};
+    use(block, FixedSlots(message.inside, block).source());
   }
 }
 
-Slots::Slots(State* first_field, Range messages) : first_(messages.begin) {
-  Runs runs;
-  std::forward_list<Slots> inner;
+FixedSlots::FixedSlots(State* first_field, OccurrenceRange messages) : first_(messages.begin) {
+  FieldRuns runs;
+  std::forward_list<FixedSlots> inner;
   Scratch<Addition> additions;
   for (State* field = first_field; !field->ends_fields(); field = field->next) {
-    const Range occurrences = TakeOccurrences(*field, messages);
+    const OccurrenceRange occurrences = TakeOccurrences(*field, messages);
     if (occurrences.size() == 0) continue;
     const bool repeats = field->parents != nullptr && field->stripe->column->repeated();
     if (field->step == Step::kOpen && occurrences.size() <= 4 * BlockSize(*field)) {
@@ -220,21 +222,21 @@ Slots::Slots(State* first_field, Range messages) : first_(messages.begin) {
   }
 }
 
-void Slots::AddRuns(State& field, Range occurrences, Runs& runs) {
+void FixedSlots::AddRuns(State& field, OccurrenceRange occurrences, FieldRuns& runs) {
   const TagWriter tag = field.step == Step::kPackedValues ? TagWriter() : TagWriter::Of(field);
-  const auto adder = [&](Range range) {
+  const auto adder = [&](OccurrenceRange range) {
     return [&, range](auto writer) {
       WithParents(field, [&](auto parent_of) { runs.Add(tag, writer, parent_of, range); });
     };
   };
   if (field.step != Step::kOpen) return WithValueWriter(field, adder(occurrences));
-  ForEachBlock(field, occurrences, [&](Range block, auto source) {
+  ForEachBlock(field, occurrences, [&](OccurrenceRange block, auto source) {
     WithBytesWriter<kSureBytes>(field, source, adder(block));
   });
 }
 
 template <typename Use>
-void Slots::Visit(const Addition& addition, const Runs& runs, Use use) {
+void FixedSlots::Visit(const Addition& addition, const FieldRuns& runs, Use use) {
   const State& field = *addition.field;
   using Source = decltype(runs.source());
   const auto use_own = [&](auto writer) {
@@ -251,7 +253,8 @@ void Slots::Visit(const Addition& addition, const Runs& runs, Use use) {
   }
 }
 
-void Slots::MakeRoom(std::span<const Addition> additions, const Runs& runs, size_t count) {
+void FixedSlots::MakeRoom(std::span<const Addition> additions, const FieldRuns& runs,
+                          size_t count) {
   Scratch<size_t> own_sizes;
   size_t* const sizes = own_sizes.Assign(count, 0);
   size_t common_size = kWriterOverrunBytes;
@@ -280,7 +283,7 @@ void Slots::MakeRoom(std::span<const Addition> additions, const Runs& runs, size
 
 void SweepRecords(const State& record, Buffer<char>& out) {
   if (record.stripe->count == 0) return;
-  ForEachBlock(record, {0, record.stripe->count}, [&](Range block, auto source) {
+  ForEachBlock(record, {0, record.stripe->count}, [&](OccurrenceRange block, auto source) {
     const DelimitedWriter<decltype(source), kSureBytes> writer{source};
     char* end = out.Extend(MaxSize({}, writer, block));
     for (size_t i = block.begin; i < block.end; ++i) end = writer.Write(i, end);

@@ -3,7 +3,6 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pinstripe)
-list(TRANSFORM library_folders PREPEND pinstripe_ OUTPUT_VARIABLE libraries)
 set_target_properties(pinstripe_library PROPERTIES EXPORT_NAME pinstripe)
 
 install(TARGETS pinstripe)
@@ -11,7 +10,7 @@ set(completion ${PROJECT_BINARY_DIR}/tools/completion)
 install(FILES ${completion}.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME pinstripe)
 install(FILES ${completion}.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _pinstripe)
 install(FILES ${completion}.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d RENAME pinstripe.fish)
-install(TARGETS pinstripe_settings ${libraries} EXPORT pinstripe
+install(TARGETS pinstripe_settings pinstripe_proto pinstripe_dependencies pinstripe_library EXPORT pinstripe
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/pinstripe TYPE INCLUDE)
 install(EXPORT pinstripe NAMESPACE pinstripe:: FILE targets.cmake DESTINATION ${package_folder})

@@ -31,30 +31,34 @@ target_compile_options(pinstripe_settings INTERFACE
 # Parsing these takes as long as compiling most files does.
 function(pinstripe_precompile target)
   target_precompile_headers(${target} PRIVATE
-    <algorithm> <chrono> <deque> <functional> <map> <mutex> <span> <thread>
+    <algorithm> <chrono> <deque> <filesystem> <functional> <map> <mutex> <span> <thread>
     <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h> <absl/status/statusor.h>
-    <absl/strings/str_cat.h> <google/protobuf/descriptor.h> <google/protobuf/message_lite.h> ${ARGN})
+    <absl/strings/str_cat.h> <google/protobuf/descriptor.pb.h> ${ARGN})
 endfunction()
 
-# pinstripe_folder(NAME USES folder... LINKS library... PRECOMPILE header...)
+# pinstripe_folders(TARGET FOLDERS folder... USES target... [PRECOMPILE header...])
 #
-# Makes the library pinstripe_NAME from the sources in and below the current folder. Including a
-# header of a folder that is not in USES stops the build.
-function(pinstripe_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS;PRECOMPILE")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
-  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/includes_checked)
-  string(JOIN "|" allowed pinstripe ${name} ${folder_USES})
-  add_custom_command(OUTPUT ${stamp}
-    COMMAND ${CMAKE_COMMAND} -DALLOWED=${allowed} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}
-            -P ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake
-    COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
-    DEPENDS ${sources} COMMENT "Checking the includes of ${name}/" VERBATIM)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  add_library(pinstripe_${name} STATIC ${sources} ${stamp})
-  pinstripe_precompile(pinstripe_${name} ${folder_PRECOMPILE})
-  list(TRANSFORM folder_USES PREPEND pinstripe_)
-  target_link_libraries(pinstripe_${name} PUBLIC pinstripe_settings ${folder_USES} ${folder_LINKS})
+# Adds the sources of the folders to TARGET. Each folder is compiled as one unit, so that the
+# templates which its files have in common are instantiated once, and all share a precompiled header.
+function(pinstripe_folders target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;USES;PRECOMPILE")
+  file(CONFIGURE OUTPUT empty.cc CONTENT "")
+  add_library(${target}_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
+  target_link_libraries(${target}_headers PRIVATE ${given_USES})
+  pinstripe_precompile(${target}_headers ${given_PRECOMPILE})
+  foreach(folder IN LISTS given_FOLDERS)
+    string(MAKE_C_IDENTIFIER objects_${folder} objects)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+    add_library(${objects} OBJECT ${sources})
+    target_link_libraries(${objects} PRIVATE ${given_USES})
+    set_target_properties(${objects} PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+    if(folder IN_LIST cold_folders)
+      target_compile_options(${objects} PRIVATE ${PINSTRIPE_COLD_FLAGS})
+    endif()
+    target_precompile_headers(${objects} REUSE_FROM ${target}_headers)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+  endforeach()
 endfunction()
 
 # pinstripe_messages(TARGET file.proto...)

@@ -4,9 +4,9 @@
 
 #include "base/scratch.h"
 #include "base/status.h"
-#include "format/bloom_filter.h"
-#include "format/page_metadata.h"
-#include "format/value_block.h"
+#include "format/pages/bloom_filter.h"
+#include "format/pages/page_metadata.h"
+#include "format/pages/value_block.h"
 
 namespace pinstripe {
 

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "format/column.h"
+#include "format/encodings/values.h"
 #include "format/file_reader.h"
-#include "format/shape.h"
-#include "format/sought_values.h"
-#include "format/statistics.h"
-#include "format/values.h"
+#include "format/pages/shape.h"
+#include "format/pages/sought_values.h"
+#include "format/pages/statistics.h"
+#include "schema/column.h"
 
 namespace pinstripe {
 

@@ -6,9 +6,9 @@
 #include "base/status.h"
 #include "format/encodings/kernels.h"
 #include "format/layout.h"
-#include "format/page_metadata.h"
-#include "format/shape.h"
-#include "format/wire.h"
+#include "format/pages/page_metadata.h"
+#include "format/pages/shape.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {
@@ -24,7 +24,7 @@ bool ShouldStoreZeros(const Column& column, const PageData& data) {
   const uint64_t zeros = data.parent_count - data.count;
   if (!integers || !column.omits_zeros() || zeros == 0 || zeros > uint64_t{3} * data.count)
     return false;
-  const Summary<uint64_t> summary = Summarize({data.values, data.count});
+  const IntegerSummary<uint64_t> summary = Summarize({data.values, data.count});
   const auto min = static_cast<int64_t>(summary.min);
   const auto max = static_cast<int64_t>(summary.max);
   const uint64_t width =

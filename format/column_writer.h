@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "format/bloom_filter.h"
-#include "format/column.h"
-#include "format/value_block.h"
+#include "format/pages/bloom_filter.h"
+#include "format/pages/value_block.h"
 #include "pinstripe/options.h"
 #include "proto/metadata.pb.h"
+#include "schema/column.h"
 
 namespace pinstripe {
 

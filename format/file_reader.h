@@ -13,12 +13,12 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "base/input.h"
-#include "format/column.h"
-#include "format/column_match.h"
+#include "base/io/input.h"
 #include "format/layout.h"
 #include "format/record_order.h"
 #include "pinstripe/schema.h"
+#include "schema/column.h"
+#include "schema/column_match.h"
 
 namespace pinstripe {
 

@@ -1,5 +1,5 @@
 #include "format/file_writer.h"
-#include "format/inferred.h"
+#include "schema/inferred.h"
 
 #include <algorithm>
 

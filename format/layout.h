@@ -5,6 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "format/pages/checksum.h"
+#include "schema/limits.h"
+
 namespace pinstripe {
 
 inline constexpr std::string_view kFileMagic = "\x89PIN\r\n\x1a\n";
@@ -14,17 +17,10 @@ inline constexpr std::string_view kFooterMagic = "PINCLOSE";
 // A reader takes every version up to this one.
 inline constexpr uint32_t kNewestFormatVersion = 2;
 
-// libprotobuf's own limits.
-inline constexpr uint64_t kMaxRecordBytes = (uint64_t{1} << 31) - 1;
-inline constexpr int kMaxNesting = 100;
-
 inline constexpr uint32_t kMaxRowGroupRecords = 1 << 24;
 
 // Positions within a page are 32 bits wide.
 inline constexpr uint64_t kMaxPageBytes = (uint64_t{1} << 32) - 1024;
-
-// The low half of XXH3-64.
-uint32_t Checksum(std::string_view bytes);
 
 // A run of the file's bytes, and what they must hash to.
 struct Extent {

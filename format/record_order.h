@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "format/column.h"
+#include "schema/column.h"
 
 namespace pinstripe {
 

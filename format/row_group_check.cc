@@ -6,12 +6,12 @@
 
 #include "base/scratch.h"
 #include "base/status.h"
-#include "base/utf8.h"
-#include "format/bloom_filter.h"
+#include "base/text/utf8.h"
 #include "format/column_reader.h"
-#include "format/normaliser.h"
-#include "format/value_block.h"
-#include "format/wire.h"
+#include "format/pages/bloom_filter.h"
+#include "format/pages/value_block.h"
+#include "wire/normaliser.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {

@@ -1,7 +1,7 @@
 #include "library/record_printer.h"
 
 #include "base/status.h"
-#include "format/record_frames.h"
+#include "wire/record_frames.h"
 
 namespace pinstripe {
 

@@ -8,10 +8,10 @@
 #include <optional>
 #include <string>
 
-#include "assembler/json_printer.h"
-#include "assembler/text_printer.h"
-#include "format/quiet_protobuf.h"
 #include "pinstripe/framing.h"
+#include "schema/quiet_protobuf.h"
+#include "text/json/json_printer.h"
+#include "text/text_format/text_printer.h"
 
 namespace pinstripe {
 

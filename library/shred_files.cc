@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/io/output.h"
 #include "base/out_of_memory.h"
-#include "base/output.h"
 #include "base/status.h"
 #include "pinstripe/writer.h"
-#include "shredder/input/inference.h"
-#include "shredder/write_job.h"
 #include "table/partitions.h"
+#include "writer/input/inference.h"
+#include "writer/write_job.h"
 
 namespace pinstripe {
 namespace {

@@ -1,7 +1,7 @@
 #include "pinstripe/verify.h"
 
-#include "base/input_in_memory.h"
-#include "base/output.h"
+#include "base/io/input_in_memory.h"
+#include "base/io/output.h"
 #include "base/status.h"
 #include "base/threads.h"
 #include "format/file_map.h"
@@ -9,9 +9,9 @@
 #include "format/row_group_check.h"
 #include "library/order_check.h"
 #include "pinstripe/writer.h"
-#include "shredder/input/inference.h"
-#include "shredder/order/sort_keys.h"
-#include "shredder/output/replacement.h"
+#include "writer/batch/sort_keys.h"
+#include "writer/input/inference.h"
+#include "writer/output/replacement.h"
 
 namespace pinstripe {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "pinstripe/printable.h"
 #include "pinstripe/sql_text.h"
-#include "query/plan/description.h"
-#include "query/plan/window_functions.h"
+#include "query/plan/bind/description.h"
+#include "query/plan/bind/window_functions.h"
 #include "query/sql/tokens.h"
 
 namespace pinstripe {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/text_encoding.h"
+#include "base/text/text_encoding.h"
 #include "base/threads.h"
-#include "query/exec/operators.h"
-#include "query/exec/scan.h"
+#include "query/exec/core/operators.h"
+#include "query/exec/scan/scan.h"
 #include "query/output/layout.h"
 #include "query/plan/explain.h"
 #include "query/scan_plan.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pinstripe/split_query.h"
-#include "query/plan/planner.h"
+#include "query/plan/bind/planner.h"
 #include "query/plan/split.h"
 
 namespace pinstripe::query {

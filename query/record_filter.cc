@@ -1,8 +1,8 @@
 #include "query/record_filter.h"
 
-#include "query/exec/filtered_batch.h"
-#include "query/exec/page_batch.h"
-#include "query/plan/binder.h"
+#include "query/exec/core/filtered_batch.h"
+#include "query/exec/scan/page_batch.h"
+#include "query/plan/bind/binder.h"
 
 namespace pinstripe {
 
@@ -15,7 +15,7 @@ struct RecordFilter::State {
   query::ExprBuilder expressions;
   query::Settings settings;
   query::Workspace workspace{settings};
-  query::Profile profile;
+  query::RunStatistics profile;
   query::ScanCounts counts;
   std::optional<query::PageBatch> page;
   std::optional<size_t> open_part;

@@ -1,8 +1,8 @@
 #include "query/scan_plan.h"
 
-#include "query/exec/filtered_batch.h"
-#include "query/exec/operators.h"
-#include "query/plan/binder.h"
+#include "query/exec/core/filtered_batch.h"
+#include "query/exec/core/operators.h"
+#include "query/plan/bind/binder.h"
 
 namespace pinstripe::query {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "query/plan/planner.h"
+#include "query/plan/bind/planner.h"
 
 namespace pinstripe::query {
 

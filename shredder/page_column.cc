@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/wire.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "format/column.h"
 #include "format/column_writer.h"
-#include "format/shape.h"
+#include "format/pages/shape.h"
+#include "schema/column.h"
 #include "shredder/parse_table.h"
 
 namespace pinstripe {
@@ -42,10 +42,10 @@ class KeySet {
 struct PageColumn;
 
 // What to do on a tag, and to which column, in one load.
-class Route {
+class TagAction {
  public:
-  Route() = default;
-  Route(Action action, PageColumn* column)
+  TagAction() = default;
+  TagAction(Action action, PageColumn* column)
       : bits_(reinterpret_cast<uintptr_t>(column) | static_cast<uint8_t>(action)) {}
 
   Action action() const { return static_cast<Action>(bits_ & kActionBits); }
@@ -115,7 +115,7 @@ struct alignas(64) PageColumn {
   bool has_required = false;
   uint32_t route_count = 0;
   // For a message that is split into columns: by short tag, then by field number.
-  Route* routes = nullptr;
+  TagAction* routes = nullptr;
   // Where the message around the open occurrence ends.
   const char* outer_end = nullptr;
   PageColumn* outer = nullptr;
@@ -132,7 +132,7 @@ struct alignas(64) PageColumn {
   std::vector<PageColumn*> slots;
   std::vector<std::unique_ptr<PageColumn>> children;
   std::vector<uint32_t> oneof_last_parents;
-  std::vector<Route> route_storage;
+  std::vector<TagAction> route_storage;
   Buffer<uint32_t> parent_storage;
   Buffer<uint64_t> value_storage;
   std::unique_ptr<ColumnWriter> writer;

@@ -2,8 +2,8 @@
 
 #include <google/protobuf/descriptor.pb.h>
 
-#include "format/column.h"
-#include "format/wire.h"
+#include "schema/column.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 

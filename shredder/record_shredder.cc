@@ -3,11 +3,11 @@
 #include "base/hash.h"
 #include "base/scratch.h"
 #include "base/status.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/encodings/strings.h"
 #include "format/layout.h"
-#include "format/normaliser.h"
-#include "format/wire.h"
+#include "wire/normaliser.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {
@@ -197,9 +197,9 @@ PageColumn* RecordShredder::Child(PageColumn& message, uint32_t slot) {
 }
 
 // Finds where a tag of `message` leads, and makes the column if this is its first value.
-[[gnu::noinline]] Route RecordShredder::Resolve(PageColumn& message, uint32_t tag) {
+[[gnu::noinline]] TagAction RecordShredder::Resolve(PageColumn& message, uint32_t tag) {
   const ParseTable::Entry entry = message.table->Find(tag);
-  Route route(entry.action, nullptr);
+  TagAction route(entry.action, nullptr);
   if (entry.slot != 0) {
     PageColumn* column = Child(message, entry.slot);
     if (column == nullptr) return {Action::kIrregular, nullptr};
@@ -254,7 +254,7 @@ PageColumn* RecordShredder::Child(PageColumn& message, uint32_t slot) {
 // A submessage is entered and left within the loop: its column remembers where the outer one ends.
 bool RecordShredder::Shred(const char* at, const char* end) {
   PageColumn* message = root_.get();
-  const Route* routes = message->routes;
+  const TagAction* routes = message->routes;
   uint32_t index = message->size - 1;
   const auto enter = [&](PageColumn & column, const char* inner_end)
       __attribute__((always_inline)) {
@@ -279,7 +279,7 @@ bool RecordShredder::Shred(const char* at, const char* end) {
     }
     const char* const field_start = at;
     uint64_t tag = static_cast<uint8_t>(*at++);
-    Route route;
+    TagAction route;
     if (tag < kShortTags) [[likely]] {
       route = routes[tag];
     } else {

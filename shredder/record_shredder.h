@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "base/buffer.h"
-#include "format/column.h"
+#include "schema/column.h"
 #include "shredder/page_column.h"
 #include "shredder/parse_table.h"
 #include "shredder/varint_lists.h"
@@ -60,7 +60,7 @@ class RecordShredder {
   bool Close(PageColumn& message) const;
   bool IsNewKey(PageColumn& entries) const;
   bool IsComplete(const PageColumn& message) const;
-  Route Resolve(PageColumn& message, uint32_t tag);
+  TagAction Resolve(PageColumn& message, uint32_t tag);
   PageColumn* Child(PageColumn& message, uint32_t slot);
 
   ParseTables& tables_;

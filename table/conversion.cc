@@ -3,7 +3,7 @@
 #include "assembler/state_machine.h"
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
-#include "format/inferred.h"
+#include "schema/inferred.h"
 #include "table/inferred_converter.h"
 #include "table/memory_row_group.h"
 

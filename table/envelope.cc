@@ -4,8 +4,8 @@
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
 #include "format/column_reader.h"
-#include "format/message_set.h"
 #include "table/memory_row_group.h"
+#include "wire/message_set.h"
 
 namespace pinstripe {
 namespace {

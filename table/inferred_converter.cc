@@ -1,7 +1,7 @@
 #include "table/inferred_converter.h"
 
 #include "base/status.h"
-#include "shredder/json/json.h"
+#include "text/json/syntax.h"
 
 namespace pinstripe {
 namespace {

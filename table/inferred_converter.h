@@ -5,9 +5,9 @@
 #include <memory>
 #include <string_view>
 
-#include "assembler/json_printer.h"
 #include "pinstripe/schema.h"
-#include "shredder/text_syntax.h"
+#include "text/json/json_printer.h"
+#include "text/text_syntax.h"
 
 namespace pinstripe {
 

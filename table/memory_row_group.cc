@@ -1,6 +1,6 @@
 #include "table/memory_row_group.h"
 
-#include "base/input_in_memory.h"
+#include "base/io/input_in_memory.h"
 #include "base/status.h"
 #include "shredder/page_encoding.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "format/proto_files.h"
-#include "format/quiet_protobuf.h"
+#include "schema/proto_files.h"
+#include "schema/quiet_protobuf.h"
 
 namespace pinstripe {
 namespace {

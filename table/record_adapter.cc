@@ -9,9 +9,9 @@
 
 #include "base/scratch.h"
 #include "base/status.h"
-#include "format/column.h"
-#include "format/wire.h"
+#include "schema/column.h"
 #include "table/field_types.h"
+#include "wire/wire.h"
 
 namespace pinstripe {
 namespace {

@@ -4,8 +4,8 @@
 #include <google/protobuf/descriptor.pb.h>
 
 #include "base/status.h"
-#include "format/column_names.h"
-#include "format/quiet_protobuf.h"
+#include "schema/column_names.h"
+#include "schema/quiet_protobuf.h"
 
 namespace pinstripe {
 namespace {

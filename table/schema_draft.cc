@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "format/column.h"
-#include "format/column_names.h"
-#include "format/proto_files.h"
-#include "format/proto_names.h"
-#include "format/quiet_protobuf.h"
+#include "schema/column.h"
+#include "schema/column_names.h"
+#include "schema/proto_files.h"
+#include "schema/proto_names.h"
+#include "schema/quiet_protobuf.h"
 #include "table/change_marks.h"
 #include "table/field_types.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/status.h"
 #include "base/threads.h"
-#include "format/column_names.h"
 #include "format/column_reader.h"
-#include "format/inferred.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
 #include "table/conversion.h"
 #include "table/renumbering.h"
 #include "table/united_schema.h"

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "assembler/projection.h"
-#include "format/column_match.h"
 #include "format/file_reader.h"
 #include "pinstripe/options.h"
+#include "schema/column_match.h"
 #include "table/field_types.h"
 #include "table/partitions.h"
 #include "table/record_adapter.h"

@@ -6,14 +6,14 @@
 #include <deque>
 
 #include "base/status.h"
-#include "format/column.h"
-#include "format/column_names.h"
-#include "format/inferred.h"
-#include "format/proto_files.h"
-#include "shredder/json/json.h"
+#include "schema/column.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
+#include "schema/proto_files.h"
 #include "table/field_types.h"
 #include "table/payload_types.h"
 #include "table/schema_draft.h"
+#include "text/json/inferred/survey.h"
 
 namespace pinstripe {
 namespace {

@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "format/encodings/integers.h"
-#include "format/value_block.h"
+#include "format/pages/value_block.h"
 #include "tests/support/random.h"
 
 namespace pinstripe::test {

@@ -1,6 +1,6 @@
 // Framings and compression, in and out, and what happens when they are wrong.
 #include "tests/support/framings.h"
-#include "shredder/input/decompressor.h"
+#include "writer/input/decompressor.h"
 
 #include "base/crc32c.h"
 #include "base/simd.h"

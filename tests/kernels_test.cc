@@ -117,7 +117,7 @@ void Kernels::CheckScans() {
       sum += values[i];
       if (values[i] - base > limit) above.push_back(i);
     }
-    const Summary<T> summary = Summarize(values.span());
+    const IntegerSummary<T> summary = Summarize(values.span());
     EXPECT_EQ(std::tuple(summary.min, summary.max, summary.wrapped_sum),
               std::tuple(static_cast<T>(min), static_cast<T>(max), sum));
     std::vector<uint32_t> found(count);

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <map>
 
-#include "shredder/order/curve.h"
 #include "tests/support/shredding.h"
+#include "writer/order/curve.h"
 
 namespace pinstripe::test {
 namespace {

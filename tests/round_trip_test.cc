@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "format/column.h"
+#include "schema/column.h"
 #include "tests/support/random.h"
 #include "tests/support/records.h"
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/descriptor.pb.h>
 
-#include "format/column.h"
+#include "schema/column.h"
 #include "tests/support/files.h"
 
 namespace pinstripe::test {

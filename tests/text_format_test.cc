@@ -2,11 +2,11 @@
 #include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/text_format.h>
 
-#include "assembler/text_printer.h"
-#include "format/quiet_protobuf.h"
-#include "shredder/input/plain_text_reader.h"
+#include "schema/quiet_protobuf.h"
 #include "tests/support/random.h"
 #include "tests/support/records.h"
+#include "text/text_format/plain_text_reader.h"
+#include "text/text_format/text_printer.h"
 
 namespace pinstripe::test {
 namespace {

@@ -1,7 +1,9 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
-pinstripe_folder(tools LINKS pinstripe::pinstripe CLI11::CLI11 PkgConfig::libedit
-  PRECOMPILE <CLI/App.hpp>)
+add_library(pinstripe_tools STATIC)
+set(uses pinstripe_dependencies CLI11::CLI11 PkgConfig::libedit)
+target_link_libraries(pinstripe_tools PUBLIC pinstripe::pinstripe ${uses})
+pinstripe_folders(pinstripe_tools FOLDERS ${tool_folders} USES ${uses} PRECOMPILE <CLI/App.hpp>)
 
 add_executable(pinstripe main.cc)
 target_link_libraries(pinstripe PRIVATE pinstripe_tools)

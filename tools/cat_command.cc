@@ -1,13 +1,13 @@
 #include <unistd.h>
 
 #include "pinstripe/reader.h"
-#include "tools/command.h"
-#include "tools/progress_line.h"
+#include "tools/common/command.h"
+#include "tools/common/progress_line.h"
 
 namespace pinstripe::tools {
 namespace {
 
-struct Flags {
+struct CatFlags {
   std::vector<std::string> files;
   std::string output = "-";
   bool overwrite = false;
@@ -31,7 +31,7 @@ class WatchedOutput final : public Output {
   uint64_t written_bytes_ = 0;
 };
 
-absl::StatusOr<ExportSummary> Export(const std::vector<std::string>& files, const Flags& flags,
+absl::StatusOr<ExportSummary> Export(const std::vector<std::string>& files, const CatFlags& flags,
                                      Framing framing, Output& output) {
   // Records that reach the screen, perhaps through a pager, would mix with the line.
   if (flags.output == "-" && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
@@ -45,7 +45,7 @@ Content ContentOf(Framing framing) {
   return IsTextual(framing) ? Content::kTextFormat : Content::kBinaryRecords;
 }
 
-absl::StatusOr<Framing> ChooseFraming(const Flags& flags) {
+absl::StatusOr<Framing> ChooseFraming(const CatFlags& flags) {
   const absl::StatusOr<std::optional<Content>> named = ContentOfName(flags.output);
   if (!named.ok()) return named.status();
   if (*named == Content::kPinstripe || *named == Content::kCsv) {
@@ -60,7 +60,7 @@ absl::StatusOr<Framing> ChooseFraming(const Flags& flags) {
              : Framing::kJson;
 }
 
-absl::Status Cat(const Flags& flags) {
+absl::Status Cat(const CatFlags& flags) {
   const absl::StatusOr<std::vector<std::string>> files = FileSystem::Local()->FindAll(flags.files);
   if (!files.ok()) return files.status();
   RefuseToOverwrite(*files, flags.output);
@@ -86,7 +86,7 @@ absl::Status Cat(const Flags& flags) {
 }  // namespace
 
 Action DefineCat(CLI::App& command) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<CatFlags>();
   command.add_option("FILE", flags->files, ".pin files, folders or globs")
       ->required()
       ->type_name("");

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "pinstripe/output.h"
-#include "tools/command.h"
+#include "tools/common/command.h"
 
 namespace pinstripe::tools {
 namespace {

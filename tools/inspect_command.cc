@@ -1,6 +1,6 @@
 #include "pinstripe/inspect.h"
 #include "pinstripe/query.h"
-#include "tools/command.h"
+#include "tools/common/command.h"
 
 namespace pinstripe::tools {
 namespace {

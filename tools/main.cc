@@ -7,9 +7,9 @@
 #include <map>
 #include <new>
 
-#include "tools/command.h"
-#include "tools/failed_allocations.h"
-#include "tools/interrupts.h"
+#include "tools/common/command.h"
+#include "tools/common/failed_allocations.h"
+#include "tools/common/interrupts.h"
 
 #if GOOGLE_PROTOBUF_VERSION >= 4022000
 #include <absl/log/globals.h>

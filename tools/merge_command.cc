@@ -1,16 +1,16 @@
 #include "pinstripe/merge.h"
 #include "pinstripe/reader.h"
-#include "tools/write_flags.h"
+#include "tools/common/write_flags.h"
 
 namespace pinstripe::tools {
 namespace {
 
-struct Flags {
+struct MergeFlags {
   std::vector<std::string> files;
   WriteFlags write;
 };
 
-absl::Status Merge(Flags& flags) {
+absl::Status Merge(MergeFlags& flags) {
   const absl::StatusOr<std::vector<std::string>> files = FileSystem::Local()->FindAll(flags.files);
   if (!files.ok()) return files.status();
   WriteFlags& write = flags.write;
@@ -29,7 +29,7 @@ absl::Status Merge(Flags& flags) {
 }  // namespace
 
 Action DefineMerge(CLI::App& command) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<MergeFlags>();
   command.add_option("FILE", flags->files, ".pin files, folders or globs")
       ->required()
       ->type_name("");

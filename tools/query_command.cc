@@ -6,14 +6,14 @@
 #include <iterator>
 
 #include "pinstripe/sql_text.h"
-#include "tools/query_run.h"
-#include "tools/schema_flags.h"
+#include "tools/common/query_run.h"
+#include "tools/common/schema_flags.h"
 #include "tools/shell/shell.h"
 
 namespace pinstripe::tools {
 namespace {
 
-struct Flags : SchemaFlags {
+struct QueryFlags : SchemaFlags {
   std::string sql = "-";
   std::vector<std::string> tables;
   std::string output = "-";
@@ -46,7 +46,7 @@ class LateOutput final : public Output {
   std::unique_ptr<Output> output_;
 };
 
-void NameTables(Flags& flags) {
+void NameTables(QueryFlags& flags) {
   for (const std::string& table : flags.tables) {
     const size_t equals = table.find('=');
     if (equals == 0 || equals == std::string::npos || equals + 1 == table.size()) {
@@ -63,7 +63,7 @@ constexpr std::pair<ResultFormat, Content> kContents[] = {{ResultFormat::kTable,
                                                           {ResultFormat::kJson, Content::kJson}};
 
 // What is to be written: as --to says, or else as the output's ending does.
-absl::StatusOr<Content> ChooseContent(Flags& flags, bool format_is_given) {
+absl::StatusOr<Content> ChooseContent(QueryFlags& flags, bool format_is_given) {
   const absl::StatusOr<std::optional<Content>> named = ContentOfName(flags.output);
   if (!named.ok()) return named.status();
   if (*named == Content::kPinstripe) {
@@ -79,7 +79,7 @@ absl::StatusOr<Content> ChooseContent(Flags& flags, bool format_is_given) {
 }
 
 // Runs the statements in turn, until one fails.
-absl::Status RunScript(const std::string& script, Content content, const Flags& flags) {
+absl::Status RunScript(const std::string& script, Content content, const QueryFlags& flags) {
   auto [statements, unfinished] = SplitStatements(script);
   if (!unfinished.empty()) statements.push_back(unfinished);
   if (statements.size() < 2) statements = {script};
@@ -103,7 +103,7 @@ absl::Status RunScript(const std::string& script, Content content, const Flags& 
   return output.Commit();
 }
 
-absl::Status RunQuery(Flags& flags, bool sql_is_given, bool format_is_given) {
+absl::Status RunQuery(QueryFlags& flags, bool sql_is_given, bool format_is_given) {
   NameTables(flags);
   const absl::StatusOr<Content> content = ChooseContent(flags, format_is_given);
   if (!content.ok()) return content.status();
@@ -128,7 +128,7 @@ absl::Status RunQuery(Flags& flags, bool sql_is_given, bool format_is_given) {
 }  // namespace
 
 Action DefineQuery(CLI::App& command) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<QueryFlags>();
   command
       .add_option("SQL", flags->sql,
                   "The statements (default: standard input; on a terminal, a shell)")

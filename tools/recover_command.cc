@@ -1,20 +1,20 @@
 #include <absl/strings/str_cat.h>
 
-#include "tools/file_report.h"
-#include "tools/progress_line.h"
-#include "tools/schema_flags.h"
+#include "tools/common/file_report.h"
+#include "tools/common/progress_line.h"
+#include "tools/common/schema_flags.h"
 
 namespace pinstripe::tools {
 namespace {
 
-struct Flags : SchemaFlags {
+struct RecoverFlags : SchemaFlags {
   std::string file;
   std::string output;
   std::string type;
   VerifyOptions options;
 };
 
-absl::Status Recover(Flags& flags) {
+absl::Status Recover(RecoverFlags& flags) {
   RefuseToOverwrite({flags.file, flags.descriptors}, flags.output);
   RefuseToOverwrite(flags.protos, flags.output);
   RefuseTerminal(flags.output);
@@ -37,7 +37,7 @@ absl::Status Recover(Flags& flags) {
 }  // namespace
 
 Action DefineRecover(CLI::App& command) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<RecoverFlags>();
   command.add_option("FILE", flags->file, "A damaged .pin file, or a dead writer's .partial file")
       ->required()
       ->type_name("");

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "pinstripe/paths.h"
-#include "tools/interrupts.h"
-#include "tools/write_flags.h"
+#include "tools/common/interrupts.h"
+#include "tools/common/write_flags.h"
 
 namespace pinstripe::tools {
 namespace {
 
-struct Flags {
+struct ShredFlags {
   std::vector<std::string> inputs;
   std::optional<Framing> framing;
   WriteFlags write;
@@ -23,7 +23,7 @@ uint64_t Milliseconds(const std::string& text) {
   return absl::ToInt64Milliseconds(age);
 }
 
-absl::Status Shred(Flags& flags) {
+absl::Status Shred(ShredFlags& flags) {
   const absl::StatusOr<std::vector<std::string>> inputs = FindInputFiles(flags.inputs);
   if (!inputs.ok()) return inputs.status();
   const std::string& output = flags.write.output;
@@ -44,7 +44,7 @@ absl::Status Shred(Flags& flags) {
 }  // namespace
 
 Action DefineShred(CLI::App& command) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ShredFlags>();
   WriteOptions& options = flags->write.options;
   command
       .add_option("INPUT", flags->inputs,

@@ -1,9 +1,9 @@
 #include <absl/strings/str_cat.h>
 
 #include "pinstripe/output.h"
-#include "tools/command.h"
-#include "tools/file_report.h"
-#include "tools/progress_line.h"
+#include "tools/common/command.h"
+#include "tools/common/file_report.h"
+#include "tools/common/progress_line.h"
 
 namespace pinstripe::tools {
 namespace {

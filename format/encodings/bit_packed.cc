@@ -36,13 +36,13 @@ class BitPacked final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "bit-packed"; }
 
-  double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const override {
     // The last word of each lane is half empty on average.
     constexpr double kPaddingBits = 8 * 16 + 16;
     return profile.count() * ChooseWidth(profile, may_cascade).bits_per_value + kPaddingBits;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     const std::span<const T> values = profile.values;
     const unsigned width = ChooseWidth(profile, encoder.depth < kMaxCascade).width;
     EncodeBase(profile.min, encoder);
@@ -115,7 +115,7 @@ class BitPacked final : public IntegerScheme<T> {
     Scratch<T> excess;
   };
 
-  static WidthHistogram::Choice ChooseWidth(const Profile<T>& profile, bool may_cascade) {
+  static WidthHistogram::Choice ChooseWidth(const IntegerProfile<T>& profile, bool may_cascade) {
     if (!may_cascade) return {profile.width(), static_cast<double>(profile.width())};
     return profile.widths.Best(profile.width());
   }

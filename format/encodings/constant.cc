@@ -13,11 +13,11 @@ class Constant final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "constant"; }
 
-  double EstimateBits(const Profile<T>& profile, bool /*may_cascade*/) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool /*may_cascade*/) const override {
     return profile.min == profile.max ? 0 : kUnsuitable;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     EncodeBase(profile.min, encoder);
   }
 

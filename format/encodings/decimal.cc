@@ -36,7 +36,7 @@ std::optional<unsigned> ChooseExponent(std::span<const uint64_t> values, bool fl
   Scratch<uint64_t> sample(std::min(values.size(), std::clamp<size_t>(values.size() / 32, 8, 64)));
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = values[i * values.size() / sample.size()];
   const auto width_of = [](const Buffer<uint64_t>& numbers) {
-    const Summary<uint64_t> summary = Summarize(numbers.span());
+    const IntegerSummary<uint64_t> summary = Summarize(numbers.span());
     return BitWidth(summary.max - summary.min);
   };
 

@@ -16,7 +16,7 @@ class Delta final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "delta"; }
 
-  double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const override {
     // Summing takes time, and rules out jumping to a value.
     constexpr double kChargeBitsPerValue = 1.5;
     if (!may_cascade || profile.width() <= kChargeBitsPerValue + 1) return kUnsuitable;
@@ -38,7 +38,7 @@ class Delta final : public IntegerScheme<T> {
            kHeaderBits;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     const std::span<const T> values = profile.values;
     Scratch<T> steps(values.size() - 1);
     T all_bits = 0;

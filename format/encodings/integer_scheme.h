@@ -40,10 +40,10 @@ class WidthHistogram {
 
 // What is known about some integers before a scheme is chosen for them.
 template <typename T>
-struct Profile {
+struct IntegerProfile {
   static constexpr size_t kMaxSamples = 256;
 
-  explicit Profile(std::span<const T> all);
+  explicit IntegerProfile(std::span<const T> all);
 
   double count() const { return static_cast<double>(values.size()); }
   // The bits that the widest offset from `min` needs.
@@ -70,8 +70,8 @@ class IntegerScheme {
   virtual const char* name() const = 0;
 
   // The expected size in bits, raised for slow decoding, or kUnsuitable.
-  virtual double EstimateBits(const Profile<T>& profile, bool may_cascade) const = 0;
-  virtual void Encode(const Profile<T>& profile, Encoder& encoder) const = 0;
+  virtual double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const = 0;
+  virtual void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const = 0;
   virtual bool Decode(Decoder& decoder, std::span<T> values) const = 0;
   // As DecodeIntegersAt. By default it decodes everything.
   virtual bool Pick(Decoder& decoder, size_t count, std::span<const uint32_t> positions,

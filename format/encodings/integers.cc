@@ -10,8 +10,8 @@
 namespace pinstripe {
 
 template <typename T>
-Profile<T>::Profile(std::span<const T> all) : values(all) {
-  const Summary<T> summary = Summarize(values);
+IntegerProfile<T>::IntegerProfile(std::span<const T> all) : values(all) {
+  const IntegerSummary<T> summary = Summarize(values);
   min = summary.min;
   max = summary.max;
   if (min == max) return;
@@ -35,8 +35,8 @@ bool IntegerScheme<T>::Pick(Decoder& decoder, size_t count, std::span<const uint
   return true;
 }
 
-template struct Profile<uint32_t>;
-template struct Profile<uint64_t>;
+template struct IntegerProfile<uint32_t>;
+template struct IntegerProfile<uint64_t>;
 template class IntegerScheme<uint32_t>;
 template class IntegerScheme<uint64_t>;
 
@@ -54,7 +54,7 @@ const std::array<const IntegerScheme<T>*, 7>& Schemes() {
 template <typename T>
 void Encode(std::span<const T> values, Encoder& encoder) {
   if (values.empty()) return;
-  const Profile<T> profile(values);
+  const IntegerProfile<T> profile(values);
   const bool may_cascade = encoder.depth + 1 < kMaxCascade;
   unsigned best = 0;
   double least_bits = kUnsuitable;

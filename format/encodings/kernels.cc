@@ -35,7 +35,7 @@ HWY_INLINE auto LoadWords(D d, const char* from) {
 }
 
 template <typename T>
-Summary<T> Summarize(std::span<const T> values) {
+IntegerSummary<T> Summarize(std::span<const T> values) {
   using Ordered = std::conditional_t<sizeof(T) == 8, int64_t, uint32_t>;
   const hn::ScalableTag<Ordered> d;
   const hn::ScalableTag<T> du;
@@ -311,10 +311,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pinstripe {
 
-Summary<uint32_t> Summarize(std::span<const uint32_t> values) {
+IntegerSummary<uint32_t> Summarize(std::span<const uint32_t> values) {
   return PIN_SIMD(Summarize<uint32_t>)(values);
 }
-Summary<uint64_t> Summarize(std::span<const uint64_t> values) {
+IntegerSummary<uint64_t> Summarize(std::span<const uint64_t> values) {
   return PIN_SIMD(Summarize<uint64_t>)(values);
 }
 

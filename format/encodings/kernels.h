@@ -15,15 +15,15 @@ namespace pinstripe {
 
 // 64-bit values are ordered as signed, 32-bit ones as unsigned.
 template <typename T>
-struct Summary {
+struct IntegerSummary {
   T min;
   T max;
   T wrapped_sum;
 };
 
 // `values` must not be empty.
-Summary<uint32_t> Summarize(std::span<const uint32_t> values);
-Summary<uint64_t> Summarize(std::span<const uint64_t> values);
+IntegerSummary<uint32_t> Summarize(std::span<const uint32_t> values);
+IntegerSummary<uint64_t> Summarize(std::span<const uint64_t> values);
 
 // Of the values that are not NaN; without any, `min` is above `max`. -0.0 is below 0.0.
 struct FloatSummary {

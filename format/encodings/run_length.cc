@@ -17,7 +17,7 @@ class RunLength final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "run-length"; }
 
-  double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const override {
     if (!may_cascade) return kUnsuitable;
     double changes = 0.5;
     for (const uint32_t i : profile.sample())
@@ -29,7 +29,7 @@ class RunLength final : public IntegerScheme<T> {
     return runs * (profile.width() + kRunBits) + kHeaderBits;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     const std::span<const T> values = profile.values;
     Scratch<uint32_t> ends(values.size());
     size_t count = 0;

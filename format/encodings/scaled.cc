@@ -40,7 +40,7 @@ class Scaled final : public IntegerScheme<T> {
   const char* name() const override { return "scaled"; }
 
   // Dividing never hurts the schemes that follow, so it goes first whenever it saves a few bits.
-  double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const override {
     if (!may_cascade || profile.values.size() < 16 || profile.width() < 12) return kUnsuitable;
     const T factor = SampledFactor(profile);
     if (factor < kLeastFactor) return kUnsuitable;
@@ -52,7 +52,7 @@ class Scaled final : public IntegerScheme<T> {
     return 0;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     const T factor = SampledFactor(profile);
     const ExactDivider<T> divider(factor);
     Scratch<T> multiples(profile.values.size());
@@ -77,7 +77,7 @@ class Scaled final : public IntegerScheme<T> {
  private:
   static constexpr T kLeastFactor = 8;
 
-  static T SampledFactor(const Profile<T>& profile) {
+  static T SampledFactor(const IntegerProfile<T>& profile) {
     T factor = profile.max - profile.min;
     for (const uint32_t i : profile.sample()) {
       // Euclid's algorithm: after the first few values, one division each.

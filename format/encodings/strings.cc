@@ -89,7 +89,7 @@ double StringEncoder::EstimateShare(const JoinedStrings& strings, Compression co
   const auto share = [&](size_t cost) {
     return static_cast<double>(cost) / static_cast<double>(text.size());
   };
-  const Summary<uint32_t> lengths = Summarize(strings.lengths.span());
+  const IntegerSummary<uint32_t> lengths = Summarize(strings.lengths.span());
   const double lengths_share = share(strings.count() * BitWidth(lengths.max - lengths.min) / 8);
   const bool forced = compression == Compression::kZstd;
   if (!forced && text.size() >= kLeastTriedBytes)

@@ -13,7 +13,7 @@
 #include "format/encodings/byte_stream.h"
 #include "format/encodings/fsst.h"
 #include "format/encodings/stream.h"
-#include "format/values.h"
+#include "format/encodings/values.h"
 
 namespace pinstripe {
 

@@ -29,7 +29,7 @@ class TwoWidths final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "two-widths"; }
 
-  double EstimateBits(const Profile<T>& profile, bool may_cascade) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const override {
     // Merging the high parts in takes about as long again as unpacking.
     constexpr double kChargeBitsPerValue = 2;
     constexpr double kHeaderBits = 8 * 64;
@@ -39,7 +39,7 @@ class TwoWidths final : public IntegerScheme<T> {
            kHeaderBits;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     const std::span<const T> values = profile.values;
     const unsigned width = profile.widths.BestLowWidth(profile.width()).width;
     EncodeBase(profile.min, encoder);

@@ -18,26 +18,26 @@ namespace pinstripe {
 namespace {
 
 template <typename T>
-unsigned OffsetBytes(const Profile<T>& profile) {
+unsigned OffsetBytes(const IntegerProfile<T>& profile) {
   return (profile.width() + 7) / 8;
 }
 
 template <typename T>
-void EncodeHeader(const Profile<T>& profile, bool planes, Encoder& encoder) {
+void EncodeHeader(const IntegerProfile<T>& profile, bool planes, Encoder& encoder) {
   EncodeBase(profile.min, encoder);
   encoder.Byte(OffsetBytes(profile));
   encoder.Byte(planes ? 1 : 0);
 }
 
 template <typename T>
-void Plane(const Profile<T>& profile, unsigned plane, Buffer<char>& bytes) {
+void Plane(const IntegerProfile<T>& profile, unsigned plane, Buffer<char>& bytes) {
   const T base = profile.min;
   char* __restrict to = bytes.Reset(profile.values.size());
   for (const T value : profile.values) *to++ = static_cast<char>((value - base) >> 8 * plane);
 }
 
 template <typename T>
-void Interleave(const Profile<T>& profile, Buffer<char>& bytes) {
+void Interleave(const IntegerProfile<T>& profile, Buffer<char>& bytes) {
   const size_t size = OffsetBytes(profile);
   if (size == 1) return Plane(profile, 0, bytes);
   const T base = profile.min;
@@ -53,13 +53,13 @@ class WholeBytes final : public IntegerScheme<T> {
  public:
   const char* name() const override { return "bytes"; }
 
-  double EstimateBits(const Profile<T>& profile, bool /*may_cascade*/) const override {
+  double EstimateBits(const IntegerProfile<T>& profile, bool /*may_cascade*/) const override {
     // Packed bits unpack several times as fast, which tells once there are many.
     constexpr double kChargeBitsPerValue = 1;
     return profile.count() * (8 * OffsetBytes(profile) + kChargeBitsPerValue) + 24;
   }
 
-  void Encode(const Profile<T>& profile, Encoder& encoder) const override {
+  void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
     Scratch<char> bytes;
     Interleave(profile, bytes);
     EncodeHeader(profile, false, encoder);
@@ -98,7 +98,7 @@ class WholeBytes final : public IntegerScheme<T> {
 PIN_DEFINE_SCHEME(WholeBytes);
 
 template <typename T>
-bool CompressIntegers(const Profile<T>& profile, size_t cost_to_beat, Encoder& encoder) {
+bool CompressIntegers(const IntegerProfile<T>& profile, size_t cost_to_beat, Encoder& encoder) {
   const bool automatic = encoder.compression == Compression::kAuto;
   // Below these sizes the headers, or the time to set up, outweigh what can be saved.
   if (encoder.compression == Compression::kNone || cost_to_beat < (automatic ? 1024 : 48))
@@ -124,7 +124,7 @@ bool CompressIntegers(const Profile<T>& profile, size_t cost_to_beat, Encoder& e
   return encoder.cost() < cost_to_beat;
 }
 
-template bool CompressIntegers(const Profile<uint32_t>&, size_t, Encoder&);
-template bool CompressIntegers(const Profile<uint64_t>&, size_t, Encoder&);
+template bool CompressIntegers(const IntegerProfile<uint32_t>&, size_t, Encoder&);
+template bool CompressIntegers(const IntegerProfile<uint64_t>&, size_t, Encoder&);
 
 }  // namespace pinstripe

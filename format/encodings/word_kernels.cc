@@ -17,7 +17,7 @@ namespace pinstripe::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // A bit for each of 64 bytes of text.
-struct Block {
+struct CharacterMasks {
   uint64_t hexadecimal;
   uint64_t in_numbers;
   uint64_t starts;
@@ -41,7 +41,7 @@ HWY_INLINE uint64_t Among(const char* text, uint8_t first, uint8_t size, uint8_t
 }
 
 // Marks the numbers, and the starts of words if asked.
-HWY_INLINE void Classify(std::string_view text, Cuts cuts, std::span<Block> blocks) {
+HWY_INLINE void Classify(std::string_view text, Cuts cuts, std::span<CharacterMasks> blocks) {
   uint64_t in_number = 0;
   uint64_t in_word = 0;
   for (size_t i = 0; i < blocks.size(); ++i) {
@@ -73,7 +73,7 @@ HWY_INLINE void Classify(std::string_view text, Cuts cuts, std::span<Block> bloc
 
 void CutIntoPieces(Strings strings, size_t count, Cuts cuts, Pieces pieces) {
   const size_t size = strings.offsets[count];
-  Scratch<Block> blocks(size / 64 + 1);
+  Scratch<CharacterMasks> blocks(size / 64 + 1);
   Classify({strings.data, size}, cuts, blocks);
   blocks.back().starts &= LowBits(size % 64);
   const std::span<const uint32_t> offsets(strings.offsets, count + 1);
@@ -81,7 +81,7 @@ void CutIntoPieces(Strings strings, size_t count, Cuts cuts, Pieces pieces) {
 
   uint32_t found = 0;
   uint64_t in_number = 0;
-  for (Block& block : blocks) {
+  for (CharacterMasks& block : blocks) {
     block.starts |= (block.in_numbers << 1 | in_number) & ~block.in_numbers;
     in_number = block.in_numbers >> 63;
     block.pieces_before = std::exchange(found, found + std::popcount(block.starts));
@@ -91,7 +91,7 @@ void CutIntoPieces(Strings strings, size_t count, Cuts cuts, Pieces pieces) {
   uint32_t* const digits_before = pieces.digits_before.Reset(found);
   uint32_t digits = 0;
   for (size_t i = 0; i < blocks.size(); ++i) {
-    const Block block = blocks[i];
+    const CharacterMasks block = blocks[i];
     // How many pieces a block has is hard to predict, so they are taken four at a time regardless.
     size_t piece = block.pieces_before;
     for (uint64_t rest = block.starts; rest != 0;) {
@@ -105,7 +105,7 @@ void CutIntoPieces(Strings strings, size_t count, Cuts cuts, Pieces pieces) {
   }
   uint32_t* first_piece = pieces.first_pieces.Reset(count + 1);
   for (const uint32_t offset : offsets) {
-    const Block& block = blocks[offset / 64];
+    const CharacterMasks& block = blocks[offset / 64];
     *first_piece++ = block.pieces_before + std::popcount(block.starts & LowBits(offset % 64));
   }
 }

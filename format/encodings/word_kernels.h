@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "base/buffer.h"
-#include "format/values.h"
+#include "format/encodings/values.h"
 
 namespace pinstripe {
 

@@ -99,7 +99,7 @@ double EstimateShare(const JoinedStrings& strings, Cuts cuts, Compression compre
 
 // Nothing if the sum is above `limit`, which fits 32 bits.
 std::optional<uint32_t> SumUpTo(std::span<const uint32_t> values, uint64_t limit) {
-  const Summary<uint32_t> summary = Summarize(values);
+  const IntegerSummary<uint32_t> summary = Summarize(values);
   const uint64_t sum = uint64_t{summary.max} * values.size() <= UINT32_MAX
                            ? summary.wrapped_sum
                            : std::accumulate(values.begin(), values.end(), uint64_t{0});

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "format/statistics.h"
+#include "format/pages/statistics.h"
 
 namespace pinstripe {
 

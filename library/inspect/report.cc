@@ -7,10 +7,10 @@
 
 #include <bit>
 
-#include "assembler/value_text.h"
 #include "base/status.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "pinstripe/printable.h"
+#include "text/value_text.h"
 
 namespace pinstripe {
 namespace {

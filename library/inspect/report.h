@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "format/column.h"
 #include "pinstripe/output.h"
+#include "schema/column.h"
 
 namespace pinstripe {
 

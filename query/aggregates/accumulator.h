@@ -11,7 +11,7 @@
 #include "base/scratch.h"
 #include "query/aggregates/slide.h"
 #include "query/functions/function.h"
-#include "query/values/prefetch.h"
+#include "query/index/prefetch.h"
 #include "query/values/vector_codec.h"
 
 namespace pinstripe::query {
@@ -77,7 +77,7 @@ class Accumulator {
 
   // For windows: replaces the states with one for each frame, which is the merge of those in it.
   // It returns false, whatever the frames, if a state is too large to be copied that often.
-  virtual bool Slide(std::span<const Frame> /*frames*/) { return false; }
+  virtual bool Slide(std::span<const FrameRows> /*frames*/) { return false; }
 
   // About how much memory the states take. It is cheap enough to ask after each batch.
   virtual size_t SizeBytes() = 0;
@@ -111,7 +111,7 @@ class ItemAccumulator : public Accumulator {
   void FinishSorted(const SortedItems& items, ValueStore& out) override = 0;
   // For windows: appends the value of each frame of `values`, without touching any state. It
   // returns false, having done nothing, if it has no better way than to add each frame anew.
-  virtual bool ReduceFrames(const Vector& /*values*/, std::span<const Frame> /*frames*/,
+  virtual bool ReduceFrames(const Vector& /*values*/, std::span<const FrameRows> /*frames*/,
                             ValueStore& /*out*/) const {
     return false;
   }
@@ -208,7 +208,7 @@ class StateArray : public Accumulator {
     Append(states_.span(), out);
     states_.clear();
   }
-  bool Slide(std::span<const Frame> frames) override {
+  bool Slide(std::span<const FrameRows> frames) override {
     Buffer<State> framed(frames.size());
     SlideOver(states_.data(), frames, State(), framed.data(),
               [](State& state, const State& other) { state.Merge(other); });

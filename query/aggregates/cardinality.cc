@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "query/aggregates/sketch_array.h"
-#include "query/values/key_table.h"
+#include "query/index/key_table.h"
 
 namespace pinstripe::query {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/scratch.h"
 #include "query/aggregates/accumulator.h"
 #include "query/aggregates/word_bitmap.h"
-#include "query/values/key_table.h"
+#include "query/index/key_table.h"
 
 namespace pinstripe::query {
 namespace {
@@ -228,7 +228,7 @@ class Distinct final : public ItemAccumulator {
            (table_ ? table_->size_bytes() : 0);
   }
 
-  bool ReduceFrames(const Vector& values, std::span<const Frame> frames,
+  bool ReduceFrames(const Vector& values, std::span<const FrameRows> frames,
                     ValueStore& out) const override {
     if (!only_counts_) return false;
     Arena arena;
@@ -239,7 +239,7 @@ class Distinct final : public ItemAccumulator {
     ForEachFrame(
         frames, [&](uint32_t row) { distinct += counts[ids[row]]++ == 0; },
         [&](uint32_t row) { distinct -= --counts[ids[row]] == 0; },
-        [&](Frame frame) { out.AppendInteger(frame.empty() ? 0 : distinct); });
+        [&](FrameRows frame) { out.AppendInteger(frame.empty() ? 0 : distinct); });
     return true;
   }
 

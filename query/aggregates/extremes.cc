@@ -120,7 +120,7 @@ class BestRow final : public Accumulator {
     for (State& state : static_cast<BestRow&>(other).states_) Offer(std::move(state), *groups++);
   }
 
-  bool Slide(std::span<const Frame> frames) override {
+  bool Slide(std::span<const FrameRows> frames) override {
     Buffer<uint32_t> rows(states_.size());
     std::iota(rows.begin(), rows.end(), 0);
     Buffer<uint32_t> best(frames.size());

@@ -5,7 +5,7 @@
 #include "query/aggregates/rank_sketch.h"
 #include "query/aggregates/selection.h"
 #include "query/aggregates/sketch_array.h"
-#include "query/exec/row_order.h"
+#include "query/index/row_order.h"
 
 namespace pinstripe::query {
 namespace {
@@ -51,7 +51,7 @@ class ExactQuantile final : public Collector {
   explicit ExactQuantile(Quantile quantile)
       : Collector({{quantile.argument.storage()}, {{0, {}}}}), quantile_(quantile) {}
 
-  bool ReduceFrames(const Vector& values, std::span<const Frame> frames,
+  bool ReduceFrames(const Vector& values, std::span<const FrameRows> frames,
                     ValueStore& out) const override {
     const Storage storage = quantile_.argument.storage();
     RowOrder order({{values, storage, {}}}, nullptr, values.size);
@@ -64,7 +64,7 @@ class ExactQuantile final : public Collector {
     ForEachFrame(
         frames, [&](uint32_t row) { in.Change(ranks[row], 1); },
         [&](uint32_t row) { in.Change(ranks[row], -1); },
-        [&](Frame frame) {
+        [&](FrameRows frame) {
           if (frame.empty()) return out.AppendNull();
           const double place = Place(frame.end - frame.begin);
           if (storage == Storage::kText) return out.Append(values, nth(place));

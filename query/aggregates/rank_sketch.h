@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/scratch.h"
 #include "query/aggregates/selection.h"
-#include "query/exec/radix_sort.h"
+#include "query/index/radix_sort.h"
 #include "query/values/vector_codec.h"
 
 namespace pinstripe::query {

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "query/aggregates/collector.h"
-#include "query/exec/row_order.h"
-#include "query/values/key_table.h"
+#include "query/index/key_table.h"
+#include "query/index/row_order.h"
 
 namespace pinstripe::query {
 namespace {

@@ -171,7 +171,7 @@ class IntegerSum final : public Accumulator {
     overflow_.clear();
   }
 
-  bool Slide(std::span<const Frame> frames) override {
+  bool Slide(std::span<const FrameRows> frames) override {
     if (overflow_.empty() && SlideInWords(frames)) return true;
     // They may wrap, since only their differences matter.
     Buffer<unsigned __int128> totals(states_.size() + 1);
@@ -240,7 +240,7 @@ class IntegerSum final : public Accumulator {
   }
 
   // Returns false, having done nothing, if a sum might not fit.
-  bool SlideInWords(std::span<const Frame> frames) {
+  bool SlideInWords(std::span<const FrameRows> frames) {
     const size_t size = states_.size();
     Buffer<State> totals(size + 1);
     State total = totals[0] = State();

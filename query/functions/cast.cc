@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/number_text.h"
+#include "base/text/number_text.h"
 #include "query/functions/text_results.h"
 #include "query/values/kernels.h"
 #include "query/values/text.h"

@@ -2,10 +2,10 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_format.h>
 
-#include "assembler/value_text.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "query/functions/text_results.h"
 #include "query/values/text.h"
+#include "text/value_text.h"
 
 namespace pinstripe::query {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "base/hash.h"
-#include "base/suggest.h"
+#include "base/text/suggest.h"
 #include "query/functions/cast.h"
 #include "query/values/kernels.h"
 #include "query/values/padded_text.h"

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "base/suggest.h"
+#include "base/text/suggest.h"
 #include "query/values/text.h"
 
 namespace pinstripe::query {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/vectorized.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/summary.h"
 #include "query/values/vector.h"
 

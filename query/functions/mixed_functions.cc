@@ -9,7 +9,7 @@
 #include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
-#include "shredder/json/time_text.h"
+#include "text/json/scan/time_text.h"
 
 namespace pinstripe::query {
 namespace {

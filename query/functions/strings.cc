@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "query/functions/text_results.h"
 #include "query/values/padded_text.h"
 #include "query/values/text.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/characters.h"
+#include "base/text/characters.h"
 
 namespace pinstripe::query {
 namespace {

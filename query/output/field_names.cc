@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "format/proto_names.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
+#include "schema/proto_names.h"
 
 namespace pinstripe::query {
 namespace {

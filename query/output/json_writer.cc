@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "assembler/value_text.h"
-#include "assembler/well_known_text.h"
 #include "base/scratch.h"
 #include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
+#include "text/value_text.h"
+#include "text/well_known_text.h"
 
 namespace pinstripe::query {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "assembler/json_printer.h"
 #include "query/output/layout.h"
+#include "text/json/json_printer.h"
 
 namespace pinstripe::query {
 

@@ -1,10 +1,10 @@
 #include "query/output/layout.h"
 
-#include "assembler/value_text.h"
-#include "query/exec/evaluator.h"
+#include "query/exec/core/evaluator.h"
+#include "query/expr/inferred_fields.h"
 #include "query/output/field_names.h"
-#include "query/plan/inferred_fields.h"
 #include "query/values/mixed.h"
+#include "text/value_text.h"
 
 namespace pinstripe::query {
 namespace {

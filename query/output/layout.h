@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "query/exec/batch.h"
-#include "query/plan/planner.h"
+#include "query/exec/core/batch.h"
+#include "query/plan/bind/planner.h"
 
 namespace pinstripe::query {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "format/wire.h"
-#include "query/exec/aggregate.h"
-#include "query/exec/concatenation.h"
-#include "query/exec/scan.h"
-#include "query/failure.h"
+#include "query/exec/group/aggregate.h"
+#include "query/exec/scan/scan.h"
+#include "query/exec/stream/concatenation.h"
+#include "query/runtime/failure.h"
+#include "wire/wire.h"
 
 namespace pinstripe::query {
 namespace {

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "query/exec/operator.h"
-#include "query/exec/scan_source.h"
-#include "query/plan/expression.h"
+#include "query/exec/core/operator.h"
+#include "query/exec/scan/scan_source.h"
+#include "query/expr/expression.h"
 
 namespace pinstripe::query {
 

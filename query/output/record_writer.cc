@@ -9,15 +9,15 @@
 
 #include "base/bytes.h"
 #include "base/scratch.h"
-#include "base/utf8.h"
-#include "format/inferred.h"
-#include "format/proto_files.h"
-#include "format/quiet_protobuf.h"
-#include "format/wire.h"
+#include "base/text/utf8.h"
 #include "query/output/field_names.h"
 #include "query/values/mixed.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
+#include "schema/inferred.h"
+#include "schema/proto_files.h"
+#include "schema/quiet_protobuf.h"
+#include "wire/wire.h"
 
 namespace pinstripe::query {
 namespace {

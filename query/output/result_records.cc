@@ -5,16 +5,16 @@
 #include <algorithm>
 
 #include "base/scratch.h"
-#include "format/column_names.h"
-#include "format/inferred.h"
-#include "format/wire.h"
-#include "query/failure.h"
 #include "query/output/record_writer.h"
 #include "query/output/stored_details.h"
 #include "query/output/table_schemas.h"
+#include "query/runtime/failure.h"
 #include "query/values/mixed.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
 #include "table/inferred_converter.h"
 #include "table/united_schema.h"
+#include "wire/wire.h"
 
 namespace pinstripe::query {
 namespace {

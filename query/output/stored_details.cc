@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "format/column_reader.h"
-#include "format/inferred.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::query {
 namespace {

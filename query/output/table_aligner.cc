@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "format/inferred.h"
 #include "pinstripe/printable.h"
 #include "query/output/cell_lines.h"
 #include "query/values/mixed.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::query {
 namespace {

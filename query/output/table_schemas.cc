@@ -6,12 +6,12 @@
 #include <algorithm>
 
 #include "base/crc32c.h"
-#include "format/column_names.h"
-#include "format/inferred.h"
-#include "format/proto_names.h"
-#include "format/quiet_protobuf.h"
-#include "query/failure.h"
 #include "query/output/field_names.h"
+#include "query/runtime/failure.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
+#include "schema/proto_names.h"
+#include "schema/quiet_protobuf.h"
 
 namespace pinstripe::query {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "format/column.h"
 #include "pinstripe/schema.h"
+#include "schema/column.h"
 
 namespace pinstripe::query {
 

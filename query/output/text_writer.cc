@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "format/inferred.h"
-#include "format/wire.h"
 #include "query/output/csv_cell.h"
 #include "query/values/mixed.h"
 #include "query/values/text.h"
+#include "schema/inferred.h"
+#include "wire/wire.h"
 
 namespace pinstripe::query {
 LineWriter::LineWriter(const Layout& layout, const TextOptions& options)

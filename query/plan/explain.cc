@@ -4,7 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::query {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "query/exec/operator.h"
+#include "query/exec/core/operator.h"
 
 namespace pinstripe::query {
 

@@ -1,7 +1,7 @@
 #include "query/plan/split.h"
 
-#include "query/exec/scan.h"
-#include "query/failure.h"
+#include "query/exec/scan/scan.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::query {
 namespace {

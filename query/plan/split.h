@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/exec/operator.h"
-#include "query/exec/splittable.h"
+#include "query/exec/core/operator.h"
+#include "query/exec/core/splittable.h"
 
 namespace pinstripe::query {
 

@@ -37,7 +37,7 @@ bool StartsMatch(const Token& token) {
 }
 
 // Whether a name in parentheses comes next, and the path goes on after it.
-bool StartsWithExtension(const Tokens& tokens) {
+bool StartsWithExtension(const SqlTokens& tokens) {
   if (!tokens.Peek().Is("(")) return false;
   size_t ahead = 1;
   while (tokens.Peek(ahead).is_name() && tokens.Peek(ahead + 1).Is(".")) ahead += 2;

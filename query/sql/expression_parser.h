@@ -13,7 +13,7 @@ namespace pinstripe::query {
 class ExpressionParser {
  public:
   // `subquery` parses a query in parentheses.
-  ExpressionParser(Statement& statement, Tokens& tokens, std::function<const Select*()> subquery)
+  ExpressionParser(Statement& statement, SqlTokens& tokens, std::function<const Select*()> subquery)
       : statement_(statement), tokens_(tokens), subquery_(std::move(subquery)) {}
 
   const Node* Expression() { return Binary(0); }
@@ -57,14 +57,14 @@ class ExpressionParser {
   const Node* WithSubquery(Form form, Place begin, std::vector<const Node*> args = {});
 
   Statement& statement_;
-  Tokens& tokens_;
+  SqlTokens& tokens_;
   std::function<const Select*()> subquery_;
   int depth_ = 0;
   int question_marks_ = 0;
 };
 
 // What follows OVER, or AS in the WINDOW clause.
-const WindowSyntax* ParseWindow(Statement& statement, Tokens& tokens,
+const WindowSyntax* ParseWindow(Statement& statement, SqlTokens& tokens,
                                 ExpressionParser& expressions);
 
 }  // namespace pinstripe::query

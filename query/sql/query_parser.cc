@@ -287,7 +287,7 @@ class QueryParser {
   }
 
   Statement& statement_;
-  Tokens tokens_;
+  SqlTokens tokens_;
   ExpressionParser expressions_;
 };
 

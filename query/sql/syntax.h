@@ -8,13 +8,11 @@
 #include <vector>
 
 #include "pinstripe/query.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
+#include "query/runtime/limits.h"
 #include "query/values/vector.h"
 
 namespace pinstripe::query {
-
-// Expressions, and queries within queries, may nest this deep.
-inline constexpr int kMaxQueryDepth = 200;
 
 struct Node;
 struct Select;
@@ -40,7 +38,7 @@ struct WindowSyntax {
     Kind kind = Kind::kCurrent;
     const Node* offset = nullptr;
   };
-  struct Frame {
+  struct FrameRows {
     Unit unit = Unit::kRange;
     Bound start{Bound::Kind::kFirst};
     Bound end;
@@ -50,7 +48,7 @@ struct WindowSyntax {
   std::string base;  // The window of the WINDOW clause that it adds to, if any.
   std::vector<const Node*> partition_by;
   std::vector<OrderItem> order_by;
-  std::optional<Frame> frame;
+  std::optional<FrameRows> frame;
 };
 
 // An expression.

@@ -153,7 +153,7 @@ std::vector<Token> TokensSoFar(std::string_view sql) {
   return tokens;
 }
 
-Tokens::Tokens(std::string_view sql) {
+SqlTokens::SqlTokens(std::string_view sql) {
   constexpr size_t kMaxTokens = 1'000'000;
   Lexer lexer(sql);
   do {
@@ -168,17 +168,17 @@ Tokens::Tokens(std::string_view sql) {
   tokens_.back().place = {end, end};
 }
 
-const Token& Tokens::Peek(size_t ahead) const {
+const Token& SqlTokens::Peek(size_t ahead) const {
   return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
 }
 
-const Token& Tokens::Take() {
+const Token& SqlTokens::Take() {
   const Token& token = Peek();
   if (token.form != Token::Form::kEnd) ++next_;
   return token;
 }
 
-bool Tokens::Accept(std::string_view spellings) {
+bool SqlTokens::Accept(std::string_view spellings) {
   size_t count = 0;
   for (size_t begin = 0; begin < spellings.size(); ++count) {
     const size_t end = std::min(spellings.find(' ', begin), spellings.size());
@@ -189,11 +189,11 @@ bool Tokens::Accept(std::string_view spellings) {
   return true;
 }
 
-void Tokens::Expect(std::string_view spellings) {
+void SqlTokens::Expect(std::string_view spellings) {
   if (!Accept(spellings)) FailExpecting(Concat("'", spellings, "'"));
 }
 
-void Tokens::FailExpecting(std::string_view what) const {
+void SqlTokens::FailExpecting(std::string_view what) const {
   const Token& found = Peek();
   FailAt(found.place, "syntax error: expected ", what, " but found ",
          found.form == Token::Form::kEnd ? "the end of the query" : Excerpt(found.text));

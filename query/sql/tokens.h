@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::query {
 
@@ -31,9 +31,9 @@ std::vector<Token> TokensSoFar(std::string_view sql);
 void ForEachTokenSoFar(std::string_view sql, absl::FunctionRef<void(const Token&)> consume);
 
 // The tokens of a query, with a position among them.
-class Tokens {
+class SqlTokens {
  public:
-  explicit Tokens(std::string_view sql);
+  explicit SqlTokens(std::string_view sql);
 
   const Token& Peek(size_t ahead = 0) const;
   const Token& Take();

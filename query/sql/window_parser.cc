@@ -6,7 +6,7 @@ namespace {
 using Bound = WindowSyntax::Bound;
 using Unit = WindowSyntax::Unit;
 
-Bound ParseBound(Tokens& tokens, ExpressionParser& expressions) {
+Bound ParseBound(SqlTokens& tokens, ExpressionParser& expressions) {
   if (tokens.Accept("UNBOUNDED PRECEDING")) return {Bound::Kind::kFirst};
   if (tokens.Accept("UNBOUNDED FOLLOWING")) return {Bound::Kind::kLast};
   if (tokens.Accept("CURRENT ROW")) return {Bound::Kind::kCurrent};
@@ -16,11 +16,11 @@ Bound ParseBound(Tokens& tokens, ExpressionParser& expressions) {
   return {Bound::Kind::kFollowing, offset};
 }
 
-WindowSyntax::Frame ParseFrame(Tokens& tokens, ExpressionParser& expressions) {
+WindowSyntax::FrameRows ParseFrame(SqlTokens& tokens, ExpressionParser& expressions) {
   const Token& unit = tokens.Take();
-  WindowSyntax::Frame frame{unit.Is("ROWS")    ? Unit::kRows
-                            : unit.Is("RANGE") ? Unit::kRange
-                                               : Unit::kGroups};
+  WindowSyntax::FrameRows frame{unit.Is("ROWS")    ? Unit::kRows
+                                : unit.Is("RANGE") ? Unit::kRange
+                                                   : Unit::kGroups};
   const bool has_end = tokens.Accept("BETWEEN");
   frame.start = ParseBound(tokens, expressions);
   if (has_end) {
@@ -36,7 +36,7 @@ WindowSyntax::Frame ParseFrame(Tokens& tokens, ExpressionParser& expressions) {
 
 }  // namespace
 
-const WindowSyntax* ParseWindow(Statement& statement, Tokens& tokens,
+const WindowSyntax* ParseWindow(Statement& statement, SqlTokens& tokens,
                                 ExpressionParser& expressions) {
   WindowSyntax& window = statement.windows.emplace_back();
   const Place begin = tokens.Peek().place;

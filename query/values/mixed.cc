@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 
@@ -99,7 +99,7 @@ bool TakeAnyOf(std::string_view& text, std::string_view characters) {
   return true;
 }
 
-bool TakeDigits(std::string_view& text) {
+bool SkipDigits(std::string_view& text) {
   const size_t count = std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin();
   text.remove_prefix(count);
   return count > 0;
@@ -158,18 +158,18 @@ int CompareNumbers(const MixedValue& a, const MixedValue& b) {
 std::optional<MixedValue> SpelledNumber(std::string_view text) {
   std::string_view rest = text;
   TakeAnyOf(rest, "+-");
-  const bool has_whole_part = TakeDigits(rest);
+  const bool has_whole_part = SkipDigits(rest);
   if (has_whole_part && rest.empty()) {
     MixedValue number{MixedKind::kInteger};
     if (std::from_chars(text.begin() + text.starts_with('+'), text.end(), number.integer).ec ==
         std::errc())
       return number;
   }
-  const bool has_fraction = TakeAnyOf(rest, ".") && TakeDigits(rest);
+  const bool has_fraction = TakeAnyOf(rest, ".") && SkipDigits(rest);
   if (!has_whole_part && !has_fraction) return std::nullopt;
   if (TakeAnyOf(rest, "eE")) {
     TakeAnyOf(rest, "+-");
-    if (!TakeDigits(rest)) return std::nullopt;
+    if (!SkipDigits(rest)) return std::nullopt;
   }
   MixedValue number{MixedKind::kReal};
   if (!rest.empty() || !absl::SimpleAtod(Absl(text), &number.real) || std::isinf(number.real))

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 namespace pinstripe::query {
 

@@ -10,12 +10,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "assembler/value_text.h"
-#include "base/number_text.h"
-#include "base/utf8.h"
+#include "base/text/number_text.h"
+#include "base/text/utf8.h"
 #include "base/vectorized.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/time.h"
+#include "text/value_text.h"
 
 namespace pinstripe::query {
 namespace {

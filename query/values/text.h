@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
-#include "base/characters.h"
+#include "base/text/characters.h"
 #include "pinstripe/printable.h"
 #include "query/values/vector.h"
 

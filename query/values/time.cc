@@ -5,8 +5,8 @@
 #include <re2/re2.h>
 
 #include "base/bytes.h"
-#include "base/time_fields.h"
-#include "query/failure.h"
+#include "base/text/time_fields.h"
+#include "query/runtime/failure.h"
 
 namespace pinstripe::query {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
-#include "base/calendar.h"
+#include "base/text/calendar.h"
 #include "query/values/type.h"
 
 namespace pinstripe::query {

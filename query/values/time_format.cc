@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 #include "query/values/weeks.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "base/time_fields.h"
-#include "query/failure.h"
+#include "base/text/time_fields.h"
+#include "query/runtime/failure.h"
 #include "query/values/text.h"
 #include "query/values/time.h"
 #include "query/values/weeks.h"

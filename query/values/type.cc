@@ -2,10 +2,10 @@
 
 #include <google/protobuf/descriptor.h>
 
-#include "format/column_names.h"
-#include "format/inferred.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/time.h"
+#include "schema/column_names.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::query {
 

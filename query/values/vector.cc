@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/kernels.h"
 
 namespace pinstripe::query {

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/bytes.h"
-#include "format/values.h"
+#include "format/encodings/values.h"
 #include "query/values/type.h"
 
 namespace pinstripe::query {

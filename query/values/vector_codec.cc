@@ -1,7 +1,7 @@
 #include "query/values/vector_codec.h"
 
 #include "base/scratch.h"
-#include "query/failure.h"
+#include "query/runtime/failure.h"
 #include "query/values/kernels.h"
 
 namespace pinstripe::query {

@@ -1,7 +1,7 @@
 // Weeks, on days since 1970.
 #pragma once
 
-#include "base/calendar.h"
+#include "base/text/calendar.h"
 
 namespace pinstripe::query {
 

@@ -20,7 +20,7 @@
 #include "tests/support/files.h"
 #include "tests/support/random.h"
 #include "tests/support/records.h"
-#include "tools/failed_allocations.h"
+#include "tools/common/failed_allocations.h"
 
 namespace pinstripe::test {
 namespace {

@@ -9,8 +9,8 @@
 #include "base/simd.h"
 #include "format/encodings/byte_stream.h"
 #include "format/encodings/integers.h"
-#include "format/shape.h"
-#include "format/value_block.h"
+#include "format/pages/shape.h"
+#include "format/pages/value_block.h"
 #include "tests/fuzz/target.h"
 
 namespace pinstripe::test {

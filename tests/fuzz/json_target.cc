@@ -8,12 +8,12 @@
 
 #include <map>
 
-#include "assembler/json_printer.h"
-#include "format/layout.h"
-#include "format/normaliser.h"
+#include "schema/limits.h"
 #include "tests/fuzz/message_types.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/json.h"
+#include "text/json/json_printer.h"
+#include "wire/normaliser.h"
 
 namespace pinstripe::test {
 namespace {

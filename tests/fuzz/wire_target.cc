@@ -4,13 +4,13 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include "assembler/json_printer.h"
 #include "assembler/state_machine.h"
 #include "assembler/stripe_reader.h"
 #include "assembler/sweep.h"
 #include "table/memory_row_group.h"
 #include "tests/fuzz/message_types.h"
 #include "tests/fuzz/target.h"
+#include "text/json/json_printer.h"
 
 namespace pinstripe::test {
 namespace {

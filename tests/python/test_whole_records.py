@@ -327,7 +327,10 @@ def test_distinct_records_keep_their_unknown_fields(write_flat, run, tmp_path):
 def test_records_that_differ_only_in_unknown_fields_are_not_taken_for_one(write_flat, run):
     write_flat("a.pin", (1, 7))
     write_flat("b.pin", (1, 8))
-    for sql in ("SELECT DISTINCT * FROM '?.pin'", "SELECT * FROM 'a.pin' UNION SELECT * FROM 'b.pin'"):
+    for sql in (
+        "SELECT DISTINCT * FROM '?.pin'",
+        "SELECT * FROM 'a.pin' UNION SELECT * FROM 'b.pin'",
+    ):
         assert "only one would be kept" in run("query", sql, "-o", "out.pin", fails=True)
     run("query", "SELECT DISTINCT id FROM '?.pin'", "-o", "out.pin")
     assert run("cat", "out.pin") == '{"id":1}\n'

@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "query/values/join_index.h"
+#include "query/index/join_index.h"
 #include "tests/query/tables.h"
 
 namespace pinstripe::test {

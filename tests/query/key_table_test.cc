@@ -1,4 +1,4 @@
-#include "query/values/key_table.h"
+#include "query/index/key_table.h"
 
 #include <gmock/gmock.h>
 

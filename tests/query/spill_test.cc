@@ -10,9 +10,9 @@
 #include <numeric>
 #include <random>
 
-#include "query/exec/row_order.h"
-#include "query/exec/splittable.h"
-#include "query/plan/planner.h"
+#include "query/exec/core/splittable.h"
+#include "query/index/row_order.h"
+#include "query/plan/bind/planner.h"
 #include "tests/query/tables.h"
 
 namespace pinstripe::test {

@@ -5,12 +5,12 @@
 #include <charconv>
 #include <cmath>
 
-#include "assembler/value_text.h"
-#include "base/number_text.h"
+#include "base/text/number_text.h"
 #include "query/values/padded_text.h"
 #include "query/values/regex.h"
 #include "query/values/text.h"
 #include "tests/support/random.h"
+#include "text/value_text.h"
 
 namespace pinstripe::query {
 namespace {

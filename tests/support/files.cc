@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/input.h"
+#include "base/io/input.h"
 
 namespace pinstripe::test {
 

@@ -4,8 +4,9 @@
 #include <absl/functional/function_ref.h>
 
 #include "base/status.h"
-#include "shredder/json/json.h"
 #include "tests/support/records.h"
+#include "text/json/inferred/survey.h"
+#include "text/json/syntax.h"
 
 namespace pinstripe::test {
 

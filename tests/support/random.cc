@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "format/column.h"
+#include "schema/column.h"
 
 namespace pinstripe::test {
 

@@ -10,7 +10,7 @@
 #include <clocale>
 #include <cstring>
 
-#include "tools/command.h"
+#include "tools/common/command.h"
 
 namespace pinstripe::tools {
 namespace {

@@ -9,9 +9,9 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "tools/command.h"
-#include "tools/interrupts.h"
-#include "tools/query_run.h"
+#include "tools/common/command.h"
+#include "tools/common/interrupts.h"
+#include "tools/common/query_run.h"
 #include "tools/shell/completion.h"
 #include "tools/shell/line_editor.h"
 

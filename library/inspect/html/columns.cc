@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "base/status.h"
-#include "format/wire.h"
 #include "library/inspect/column_summary.h"
 #include "library/inspect/html/sections.h"
+#include "wire/wire.h"
 
 namespace pinstripe::html {
 namespace {
@@ -91,7 +91,7 @@ void ReportDetails(const Column& column, const Details& details, Report& report)
 }  // namespace
 
 // The directories tell the sizes, so no column's metadata is read.
-std::vector<SizedColumn> SizeColumns(const Inspected& inspected, const QueryRun& run) {
+std::vector<SizedColumn> SizeColumns(const Inspected& inspected, const AnalyzedQuery& run) {
   std::vector<SizedColumn> columns;
   Indexes indexes;
   AddWithParents(inspected.file.schema().columns(), columns, indexes);

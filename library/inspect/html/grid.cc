@@ -10,7 +10,7 @@ namespace {
 using Fate = query::PageTrace::Fate;
 
 // A column of the grid: a run of pages, which is one page unless the file has too many.
-struct Slot {
+struct GridColumn {
   size_t first_row_group;
   size_t last_row_group;
   uint64_t pages = 0;
@@ -24,7 +24,7 @@ struct RowCells {
 
 class Grid {
  public:
-  Grid(const Inspected& inspected, std::span<const SizedColumn> listed, const QueryRun& run)
+  Grid(const Inspected& inspected, std::span<const SizedColumn> listed, const AnalyzedQuery& run)
       : inspected_(inspected),
         listed_(listed),
         rows_(Foremost(listed.subspan(1), kMaxGridRows, &SizedColumn::own_bytes)),
@@ -46,7 +46,7 @@ class Grid {
 
   absl::Status ReportTo(Report& report) const {
     report.BeginList("slots", {"first_row_group", "last_row_group", "pages", "records"});
-    for (const Slot& slot : slots_) {
+    for (const GridColumn& slot : slots_) {
       PIN_RETURN_IF_ERROR(
           report.Row({Cell::Count(slot.first_row_group), Cell::Count(slot.last_row_group),
                       Cell::Count(slot.pages), Cell::Count(slot.records)}));
@@ -131,13 +131,13 @@ class Grid {
   std::span<const query::ScanReport> scans_;
   size_t page_count_ = 0;
   size_t pages_per_slot_ = 1;
-  std::vector<Slot> slots_;
+  std::vector<GridColumn> slots_;
 };
 
 }  // namespace
 
 absl::Status ReportGrid(const Inspected& inspected, std::span<const SizedColumn> listed,
-                        const QueryRun& run, Report& report) {
+                        const AnalyzedQuery& run, Report& report) {
   return Grid(inspected, listed, run).ReportTo(report);
 }
 

@@ -20,7 +20,8 @@ std::string PolicySource(const Asset& asset) {
 
 // The columns that were named, or else those of the query, or else all.
 std::vector<const Column*> LeavesOfInterest(const Inspected& inspected,
-                                            const InspectOptions& options, const QueryRun& run) {
+                                            const InspectOptions& options,
+                                            const AnalyzedQuery& run) {
   std::vector<const Column*> queried;
   for (const Column* column : inspected.columns) {
     if (options.columns.empty() && run.Uses(*column)) queried.push_back(column);
@@ -29,7 +30,7 @@ std::vector<const Column*> LeavesOfInterest(const Inspected& inspected,
 }
 
 absl::Status ReportAll(const Inspected& inspected, const InspectOptions& options,
-                       const QueryRun& run, Report& report) {
+                       const AnalyzedQuery& run, Report& report) {
   ReportTotals(inspected.file, report);
   if (!options.columns.empty())
     report.Fact("chosen", Cell::Label(absl::StrJoin(options.columns, ", ")));
@@ -64,8 +65,8 @@ Cell ExactValue(const Cell& value) {
 
 absl::Status WriteHtmlPage(const std::string& path, const Inspected& inspected,
                            const InspectOptions& options, Output& output) {
-  PIN_ASSIGN_OR_RETURN(const html::QueryRun run,
-                       html::QueryRun::Of(options.query, path, inspected.file));
+  PIN_ASSIGN_OR_RETURN(const html::AnalyzedQuery run,
+                       html::AnalyzedQuery::Of(options.query, path, inspected.file));
   // Its strings have no '<' but as an escape, so nothing in the data can end its element.
   StringOutput data;
   Report report(/*json=*/true, data);

@@ -8,10 +8,10 @@
 #include "assembler/state_machine.h"
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
-#include "format/quiet_protobuf.h"
 #include "library/inspect/column_summary.h"
 #include "library/inspect/html/sections.h"
 #include "library/inspect/level_walker.h"
+#include "schema/quiet_protobuf.h"
 
 namespace pinstripe::html {
 namespace {

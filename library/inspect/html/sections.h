@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "assembler/projection.h"
-#include "library/inspect/html/query_run.h"
+#include "library/inspect/html/analyzed_query.h"
 #include "library/inspect/views.h"
 
 namespace pinstripe::html {
@@ -32,7 +32,7 @@ struct SizedColumn {
 };
 
 // The root, the inspected columns and the messages around them, in the order of the schema.
-std::vector<SizedColumn> SizeColumns(const Inspected& inspected, const QueryRun& run);
+std::vector<SizedColumn> SizeColumns(const Inspected& inspected, const AnalyzedQuery& run);
 
 // At most `limit`, in the same order: those of the query, and then the largest.
 std::vector<SizedColumn> Foremost(std::span<const SizedColumn> columns, size_t limit,
@@ -45,7 +45,7 @@ Cell ExactValue(const Cell& value);
 absl::Status ReportColumns(const Inspected& inspected, std::span<const SizedColumn> listed,
                            Report& report);
 absl::Status ReportGrid(const Inspected& inspected, std::span<const SizedColumn> listed,
-                        const QueryRun& run, Report& report);
+                        const AnalyzedQuery& run, Report& report);
 
 // The few leaves whose records, levels and machine are shown.
 struct ShownLeaves {

@@ -1,1 +1,0 @@
-pinstripe_folder(arrow_io USES base format table query)

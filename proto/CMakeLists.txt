@@ -1,1 +1,0 @@
-pinstripe_messages(pinstripe_proto metadata.proto)

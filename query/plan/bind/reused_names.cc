@@ -1,0 +1,49 @@
+#include "query/plan/bind/reused_names.h"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "query/exec/scan/scan.h"
+#include "query/exec/scan/scan_source.h"
+#include "query/runtime/failure.h"
+
+namespace pinstripe::query {
+namespace {
+
+bool Mentions(const Statement& statement, const std::string& name) {
+  return std::ranges::any_of(statement.nodes, [&](const Node& node) {
+    return std::ranges::any_of(
+        node.path, [&](const Step& step) { return absl::EqualsIgnoreCase(step.name, name); });
+  });
+}
+
+// Whether a field beside `column` has had to give up that name, and the query does not name it.
+bool HidesNamesake(const Column& column, const Statement& statement) {
+  return std::ranges::any_of(FieldsOf(*column.parent()->message_type()), [&](const auto* other) {
+    const std::string name(other->name());
+    return name == Concat(column.name(), "_", other->number()) && !Mentions(statement, name);
+  });
+}
+
+void RefuseReusedNames(const Operator& top, const Statement& statement) {
+  for (const auto& input : top.inputs()) RefuseReusedNames(*input, statement);
+  if (!IsScan(top) || SourceOfScan(top).table().schemas().size() == 1) return;
+  const Table& table = SourceOfScan(top).table();
+  for (const Field& field : top.relation().fields()) {
+    if (field.column == nullptr || field.is_root() || field.envelope() != nullptr ||
+        !Mentions(statement, field.name) || !HidesNamesake(*field.column, statement))
+      continue;
+    // The table refuses to read this column alone from a file that has values for the other.
+    Projection alone;
+    alone.AddPath(*field.column);
+    for (size_t part = 0; part < table.parts().size(); ++part)
+      Check(table.OpenPart(part, alone).status());
+  }
+}
+
+}  // namespace
+
+void RefuseReusedNames(const Plan& plan) { RefuseReusedNames(*plan.top, plan.statement); }
+
+}  // namespace pinstripe::query

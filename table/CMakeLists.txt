@@ -1,1 +1,0 @@
-pinstripe_folder(table USES base format shredder assembler)
