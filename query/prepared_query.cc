@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text/text_encoding.h"
-#include "base/threads.h"
 #include "query/exec/core/operators.h"
 #include "query/exec/scan/scan.h"
 #include "query/output/layout.h"
@@ -11,32 +10,6 @@
 #include "query/scan_plan.h"
 
 namespace pinstripe::query {
-
-void RunInOrder(Operator& top, const Settings& settings, const ResultSink& sink) {
-  const CheckingWhileWaiting checking(settings.check_interrupt);
-  Pipeline pipeline(top, settings);
-  // A join can make any amount of one part. Past this, a worker waits and then delivers as it goes.
-  const size_t most_held_bytes =
-      std::clamp<size_t>(settings.memory_limit_bytes / 8 / pipeline.workers(), 1 << 20, 128 << 20);
-  // For each worker, its cursor while that has more.
-  std::vector<Cursor*> cursors(pipeline.workers());
-  const auto collect_some = [&](int worker) {
-    while (Batch* batch = cursors[worker]->Next()) {
-      if (sink.collect(worker, *batch) >= most_held_bytes) return;
-    }
-    cursors[worker] = nullptr;
-  };
-  RunTasksInTurn(
-      pipeline.workers(), pipeline.parts(),
-      [&](int worker, size_t part) {
-        cursors[worker] = &pipeline.Open(worker, part);
-        collect_some(worker);
-      },
-      [&](int worker) {
-        for (sink.deliver(worker); cursors[worker] != nullptr; sink.deliver(worker))
-          collect_some(worker);
-      });
-}
 
 PreparedQuery::PreparedQuery(std::string_view sql, const QueryOptions& options)
     : settings_(Settings::For(options)) {

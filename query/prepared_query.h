@@ -7,20 +7,11 @@
 #include <vector>
 
 #include "pinstripe/split_query.h"
+#include "query/exec/core/ordered_run.h"
 #include "query/plan/bind/planner.h"
 #include "query/plan/split.h"
 
 namespace pinstripe::query {
-
-// Where the batches of a result go. Each worker collects some, and then they are delivered in the
-// order of the result, one call at a time.
-struct ResultSink {
-  // Returns how many bytes the worker holds now.
-  absl::FunctionRef<size_t(int worker, Batch& batch)> collect;
-  absl::FunctionRef<void(int worker)> deliver;
-};
-
-void RunInOrder(Operator& top, const Settings& settings, const ResultSink& sink);
 
 // A planned statement, whatever form its result is to take. That of EXPLAIN is its lines.
 class PreparedQuery {

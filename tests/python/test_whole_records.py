@@ -333,7 +333,7 @@ def test_records_that_differ_only_in_unknown_fields_are_not_taken_for_one(write_
     ):
         assert "only one would be kept" in run("query", sql, "-o", "out.pin", fails=True)
     run("query", "SELECT DISTINCT id FROM '?.pin'", "-o", "out.pin")
-    assert run("cat", "out.pin") == '{"id":1}\n'
+    assert run("query", "SELECT id FROM 'out.pin'", "--to", "json") == '{"id":1}\n'
 
 
 def test_a_star_beside_more_is_refused_only_if_there_are_unknown_fields(write_flat, run):

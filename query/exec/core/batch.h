@@ -22,7 +22,7 @@ struct RunStatistics {
   std::atomic<int64_t> nanoseconds = 0;
 };
 
-// What the operators of a pipeline share on one thread.
+// What the operators of a runner share on one thread.
 struct Workspace {
   explicit Workspace(const Settings& of_query) : settings(of_query) {}
 

@@ -128,13 +128,13 @@ class CountingCursor final : public Cursor {
 };
 
 // One run through all parts of an operator.
-class Pipeline {
+class PartRunner {
  public:
   // Starts `source`.
-  Pipeline(Operator& source, const Settings& settings)
-      : Pipeline(source, settings, source.Start(settings)) {}
+  PartRunner(Operator& source, const Settings& settings)
+      : PartRunner(source, settings, source.Start(settings)) {}
   // For a `source` that has been started, and has this many parts.
-  Pipeline(Operator& source, const Settings& settings, size_t parts);
+  PartRunner(Operator& source, const Settings& settings, size_t parts);
 
   size_t parts() const { return parts_; }
   int workers() const { return static_cast<int>(workspaces_.size()); }

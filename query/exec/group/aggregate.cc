@@ -240,19 +240,19 @@ class Aggregate final : public Operator, public Splittable {
   // Returns the states of each thread.
   std::deque<GroupStates> RunInput(const Settings& settings, Overflow overflow) {
     Forget();
-    Pipeline pipeline(*input(), settings);
+    PartRunner runner(*input(), settings);
     grant_.emplace(settings);
     std::deque<GroupStates> states;
     std::deque<PartialAggregate> partials;
-    for (int worker = 0; worker < pipeline.workers(); ++worker) {
-      partials.emplace_back(plan_, input()->relation().root(), pipeline.workspace(worker),
+    for (int worker = 0; worker < runner.workers(); ++worker) {
+      partials.emplace_back(plan_, input()->relation().root(), runner.workspace(worker),
                             states.emplace_back(plan_, settings),
-                            grant_->bytes() / pipeline.workers());
+                            grant_->bytes() / runner.workers());
     }
-    pipeline.Run([&](int worker, size_t part) {
-      const Charge charge(pipeline.workspace(worker), profile());
-      partials[worker].BeginPart(part, pipeline.parts() / pipeline.workers() + 1);
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+    runner.Run([&](int worker, size_t part) {
+      const Charge charge(runner.workspace(worker), profile());
+      partials[worker].BeginPart(part, runner.parts() / runner.workers() + 1);
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
         partials[worker].Add(*batch);
         partials[worker].EmptyIfFull(overflow);
       }

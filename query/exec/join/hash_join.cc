@@ -170,9 +170,9 @@ class HashJoin final : public Join {
     settings.analyze = false;
     std::vector<Summary> bounds(plan().probe_keys.size(), {.may_have_value = false});
     std::mutex mutex;
-    Pipeline pipeline(probe(), settings);
-    pipeline.Run([&](int worker, size_t part) {
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+    PartRunner runner(probe(), settings);
+    runner.Run([&](int worker, size_t part) {
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
         for (size_t k = 0; k < bounds.size(); ++k) {
           const Summary summary = batch->Summarize(*plan().probe_keys[k]);
           const std::lock_guard lock(mutex);
@@ -195,9 +195,9 @@ class HashJoin final : public Join {
   void ReadBuildSide(const Settings& settings) {
     State& state = *state_;
     const std::vector<Summary> probed = BoundsOfProbeKeys(settings);
-    Pipeline pipeline(build(), settings);
+    PartRunner runner(build(), settings);
     const uint64_t room = state.grant.emplace(settings).bytes();
-    std::vector<std::optional<BuildBlock>> held(pipeline.workers());
+    std::vector<std::optional<BuildBlock>> held(runner.workers());
     for (auto& block : held) block.emplace(build().relation());
     std::vector<std::optional<JoinPartitions::Writer>> writers(held.size());
     std::atomic<uint64_t> held_bytes = 0;
@@ -211,9 +211,9 @@ class HashJoin final : public Join {
             writers[worker].emplace(*state.partitions, JoinPartitions::kBuild), settings);
       held[worker].reset();
     };
-    pipeline.Run([&](int worker, size_t part) {
-      const Charge charge(pipeline.workspace(worker), profile());
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+    runner.Run([&](int worker, size_t part) {
+      const Charge charge(runner.workspace(worker), profile());
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
         if (!MayOverlap(*batch, probed) || batch->Count(build().relation().root()) == 0) continue;
         any = true;
         if (plan().null_aware && HasNull(JoinSide{.batch = batch}.Read(*plan().build_keys[0])))
@@ -229,7 +229,7 @@ class HashJoin final : public Join {
     });
     state.build_keys = {any, any_null};
 
-    const Charge charge(pipeline.workspace(0), profile());
+    const Charge charge(runner.workspace(0), profile());
     if (state.partitions) {
       RunTasks(settings.threads, held.size(), [&](int, size_t worker) {
         if (!writers[worker]) start_spilling(worker);
@@ -274,13 +274,13 @@ class HashJoin final : public Join {
   }
 
   void SpillProbeSide(const Settings& settings, size_t parts) {
-    Pipeline pipeline(probe(), settings, parts);
+    PartRunner runner(probe(), settings, parts);
     std::deque<JoinPartitions::Writer> writers;
-    for (int i = 0; i < pipeline.workers(); ++i)
+    for (int i = 0; i < runner.workers(); ++i)
       writers.emplace_back(*state_->partitions, JoinPartitions::kProbe);
-    pipeline.Run([&](int worker, size_t part) {
-      const Charge charge(pipeline.workspace(worker), profile());
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();)
+    runner.Run([&](int worker, size_t part) {
+      const Charge charge(runner.workspace(worker), profile());
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();)
         writers[worker].Add(*batch);
     });
     RunTasks(settings.threads, writers.size(),
@@ -293,9 +293,9 @@ class HashJoin final : public Join {
   // partner is found out beforehand, in a pass that reads only keys and conditions.
   void FindMatched(Settings settings) {
     settings.analyze = false;
-    Pipeline pipeline(*this, settings, state_->probe_parts);
-    pipeline.Run([&](int worker, size_t part) {
-      for (Cursor& cursor = pipeline.Open(worker, part); cursor.Next() != nullptr;) {
+    PartRunner runner(*this, settings, state_->probe_parts);
+    runner.Run([&](int worker, size_t part) {
+      for (Cursor& cursor = runner.Open(worker, part); cursor.Next() != nullptr;) {
       }
     });
     constexpr size_t kPerPart = JoinMatcher::kUnmatchedPerBatch;

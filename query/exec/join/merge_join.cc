@@ -149,10 +149,10 @@ class MergeJoin final : public Join {
     const Field& key = *plan().build_keys[0];
     Settings uncounted = settings;
     uncounted.analyze = false;
-    Pipeline pipeline(build(), uncounted, build().Start(settings));
-    std::vector<std::vector<Stretch>> by_part(pipeline.parts());
-    pipeline.Run([&](int worker, size_t part) {
-      Cursor& cursor = pipeline.Open(worker, part);
+    PartRunner runner(build(), uncounted, build().Start(settings));
+    std::vector<std::vector<Stretch>> by_part(runner.parts());
+    runner.Run([&](int worker, size_t part) {
+      Cursor& cursor = runner.Open(worker, part);
       for (size_t index = 0; Batch* batch = cursor.Next(); ++index) {
         constexpr uint32_t kFewKeys = 512;
         const Vector keys = JoinSide{.batch = batch}.Read(key);

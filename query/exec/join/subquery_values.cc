@@ -88,7 +88,7 @@ Function SubqueryValues::Contains() const {
 void SubqueryValues::Collect(Operator& subquery, const Settings& settings) {
   grant_.reset();
   const Storage storage = column_.type.storage();
-  Pipeline pipeline(subquery, settings);
+  PartRunner runner(subquery, settings);
   std::optional<KeyTable> distinct;
   if (is_set_) {
     distinct.emplace(std::vector{storage}, false);
@@ -99,8 +99,8 @@ void SubqueryValues::Collect(Operator& subquery, const Settings& settings) {
   };
   store_.Reset(storage);
   std::mutex mutex;
-  pipeline.Run([&](int worker, size_t part) {
-    for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+  runner.Run([&](int worker, size_t part) {
+    for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
       const Vector values[] = {batch->Read(column_, batch->All(*column_.scope))};
       const std::lock_guard lock(mutex);
       if (!is_set_) {

@@ -107,17 +107,17 @@ class Sort final : public Operator, public Splittable {
     const uint64_t wanted = settings.optimizations.top_n ? end : kAll;
     sorter_.reset();
     grant_.reset();
-    Pipeline pipeline(source, settings);
+    PartRunner runner(source, settings);
     grant_.emplace(settings);
-    sorter_.emplace(SortLayout{relation(), keys_}, settings, pipeline.workers(), grant_->bytes(),
+    sorter_.emplace(SortLayout{relation(), keys_}, settings, runner.workers(), grant_->bytes(),
                     spilled_);
     if (!keys_.empty() && SuitsTopSearch(source, wanted)) {
-      SearchTop(source, pipeline, {relation(), keys_}, wanted, profile(), *sorter_);
+      SearchTop(source, runner, {relation(), keys_}, wanted, profile(), *sorter_);
     } else {
-      Collect(pipeline, wanted, wanted != kAll);
+      Collect(runner, wanted, wanted != kAll);
     }
 
-    const Charge charge(pipeline.workspace(0), profile());
+    const Charge charge(runner.workspace(0), profile());
     sorter_->Finish(offset, end);
     grant_->Keep(sorter_->held_bytes());
     profile().rows = sorter_->records();
@@ -134,21 +134,21 @@ class Sort final : public Operator, public Splittable {
     }
   }
 
-  void Collect(Pipeline& pipeline, uint64_t wanted, bool limited) {
+  void Collect(PartRunner& runner, uint64_t wanted, bool limited) {
     const bool stops_early = limited && keys_.empty();
     // Logs tend to ascend, so the greatest values are found first from the end.
     const bool backwards = limited && !keys_.empty() && keys_[0].order.descending;
     std::deque<Candidates> candidates;
-    for (int worker = 0; worker < pipeline.workers(); ++worker)
-      candidates.emplace_back(sorter_->buffer(worker), wanted, pipeline.workspace(worker));
+    for (int worker = 0; worker < runner.workers(); ++worker)
+      candidates.emplace_back(sorter_->buffer(worker), wanted, runner.workspace(worker));
     LimitProgress progress;
-    pipeline.Run([&](int worker, size_t turn) {
-      const Charge charge(pipeline.workspace(worker), profile());
-      const size_t part = backwards ? pipeline.parts() - 1 - turn : turn;
+    runner.Run([&](int worker, size_t turn) {
+      const Charge charge(runner.workspace(worker), profile());
+      const size_t part = backwards ? runner.parts() - 1 - turn : turn;
       const auto room = [&] { return stops_early ? progress.Room(part, wanted) : wanted; };
       if (room() == 0) return;
       uint64_t position = PositionOfPart(part);
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
         const uint32_t taken = candidates[worker].Add(*batch, position, room());
         if (taken > 0) sorter_->SpillIfFull(worker);
         if (stops_early) progress.Add(part, taken);

@@ -66,14 +66,14 @@ class WithKnownKeys final : public MappedBatch {
 
 class TopSearch {
  public:
-  TopSearch(Pipeline& pipeline, const SortLayout& layout, uint64_t wanted, RunStatistics& profile)
-      : pipeline_(pipeline),
+  TopSearch(PartRunner& runner, const SortLayout& layout, uint64_t wanted, RunStatistics& profile)
+      : pipeline_(runner),
         layout_(layout),
         wanted_(wanted),
         profile_(profile),
-        pages_(pipeline.parts()) {
-    for (int worker = 0; worker < pipeline.workers(); ++worker)
-      candidates_.emplace_back(buffers_.emplace_back(layout), wanted, pipeline.workspace(worker));
+        pages_(runner.parts()) {
+    for (int worker = 0; worker < runner.workers(); ++worker)
+      candidates_.emplace_back(buffers_.emplace_back(layout), wanted, runner.workspace(worker));
   }
 
   void Run(Operator& source, Sorter& sorter) {
@@ -123,7 +123,7 @@ class TopSearch {
   void Survey(Operator& source) {
     Settings settings = pipeline_.workspace(0).settings;
     settings.analyze = false;
-    Pipeline survey(source, settings, pipeline_.parts());
+    PartRunner survey(source, settings, pipeline_.parts());
     survey.Run([&](int worker, size_t part) {
       uint64_t position = PositionOfPart(part);
       for (Cursor& cursor = survey.Open(worker, part); Batch* batch = cursor.Next();) {
@@ -201,7 +201,7 @@ class TopSearch {
             });
   }
 
-  Pipeline& pipeline_;
+  PartRunner& pipeline_;
   const SortLayout& layout_;
   uint64_t wanted_;
   RunStatistics& profile_;
@@ -220,9 +220,9 @@ bool SuitsTopSearch(Operator& source, uint64_t wanted) {
          source.EstimateRows() >= kLeastRowsForEach * static_cast<double>(wanted);
 }
 
-void SearchTop(Operator& source, Pipeline& pipeline, const SortLayout& layout, uint64_t wanted,
+void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
                RunStatistics& profile, Sorter& sorter) {
-  TopSearch(pipeline, layout, wanted, profile).Run(source, sorter);
+  TopSearch(runner, layout, wanted, profile).Run(source, sorter);
 }
 
 }  // namespace pinstripe::query

@@ -13,7 +13,7 @@ bool SuitsTopSearch(Operator& source, uint64_t wanted);
 
 // Adds the first `wanted` records of `source`, which `pipeline` runs, to `sorter`. The layout has
 // at least one key.
-void SearchTop(Operator& source, Pipeline& pipeline, const SortLayout& layout, uint64_t wanted,
+void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
                RunStatistics& profile, Sorter& sorter);
 
 }  // namespace pinstripe::query

@@ -85,7 +85,7 @@ class PartitionReader {
  public:
   PartitionReader(Workspace& workspace, const Relation& relation) : batch_(workspace, relation) {}
 
-  // Resets the arena, as the first operator of a pipeline does.
+  // Resets the arena, as the first operator of a runner does.
   Batch& Read(const SpilledPartitions& from, SpillExtent block);
 
  private:

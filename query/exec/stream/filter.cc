@@ -51,9 +51,9 @@ class Filter final : public Operator {
     // A file that its folder rules out is not opened.
     Exprs terms = terms_;
     std::ranges::stable_partition(terms, [](const Expr* term) { return !ReadsColumns(*term); });
-    Pipeline pipeline(*input(), settings);
-    pipeline.Run([&](int worker, size_t part) {
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();) {
+    PartRunner runner(*input(), settings);
+    runner.Run([&](int worker, size_t part) {
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();) {
         double kept = batch->Count(relation().root());
         for (size_t i = 0; i < terms.size() && kept > 0; ++i)
           kept *= Selectivity(*terms[i], batch->evaluator());

@@ -155,13 +155,13 @@ class Window final : public Operator {
   }
 
   void SortInput(const Settings& settings) {
-    Pipeline pipeline(*input(), settings);
+    PartRunner runner(*input(), settings);
     grant_.emplace(settings);
-    sorter_.emplace(layout_, settings, pipeline.workers(), grant_->bytes(), spilled_);
-    pipeline.Run([&](int worker, size_t part) {
-      const Charge charge(pipeline.workspace(worker), profile());
+    sorter_.emplace(layout_, settings, runner.workers(), grant_->bytes(), spilled_);
+    runner.Run([&](int worker, size_t part) {
+      const Charge charge(runner.workspace(worker), profile());
       uint64_t position = PositionOfPart(part);
-      for (Cursor& cursor = pipeline.Open(worker, part); Batch* batch = cursor.Next();)
+      for (Cursor& cursor = runner.Open(worker, part); Batch* batch = cursor.Next();)
         sorter_->Add(worker, *batch, position);
     });
   }
