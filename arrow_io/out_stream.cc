@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "base/threads.h"
 
@@ -54,9 +54,9 @@ class Stream {
   static constexpr size_t kMaxWaitingBatches = 2;
 
   int Report(absl::FunctionRef<absl::Status()> work) {
-    if (failure_.ok()) failure_ = CatchingOutOfMemory(work);
+    if (failure_.ok()) failure_ = CatchAsStatus(work);
     // No exception may cross the C interface.
-    CatchingOutOfMemory([&] {
+    CatchAsStatus([&] {
       error_ = std::string(failure_.message());
       return absl::OkStatus();
     }).IgnoreError();
@@ -92,7 +92,7 @@ class Stream {
       changed_.notify_all();
       return source_->CheckAbandoned();
     };
-    const absl::Status status = CatchingOutOfMemory([&] { return source_->Run(emit); });
+    const absl::Status status = CatchAsStatus([&] { return source_->Run(emit); });
     const std::lock_guard lock(mutex_);
     end_ = status;
     changed_.notify_all();

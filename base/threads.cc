@@ -86,9 +86,11 @@ class Worker {
 struct Outcome {
   static Outcome Of(absl::FunctionRef<absl::Status()> work) {
     try {
-      return {CatchingOutOfMemory(work)};
+      return {work()};
+    } catch (const std::bad_alloc&) {
+      return {OutOfMemoryError()};
     } catch (...) {
-      return {absl::CancelledError(), std::current_exception()};
+      return {CurrentExceptionAsStatus(), std::current_exception()};
     }
   }
 
@@ -157,7 +159,7 @@ CheckingWhileWaiting::CheckingWhileWaiting(const std::function<absl::Status()>& 
 CheckingWhileWaiting::~CheckingWhileWaiting() { check_while_waiting = outer_; }
 
 absl::StatusOr<std::thread> StartThread(std::function<void()> work) {
-  return CatchingOutOfMemory([&]() -> absl::StatusOr<std::thread> {
+  return CatchAsStatus([&]() -> absl::StatusOr<std::thread> {
     try {
       return std::thread([work = std::move(work)] {
         ClaimThreadVariables();
@@ -174,7 +176,7 @@ absl::StatusOr<std::thread> StartThread(std::function<void()> work) {
 std::future<absl::Status> RunInBackground(std::function<absl::Status()> work) {
   const auto guarded = [work = std::move(work)] {
     ClaimThreadVariables();
-    return CatchingOutOfMemory(work);
+    return CatchAsStatus(work);
   };
   try {
     return std::async(std::launch::async, guarded);

@@ -10,7 +10,7 @@
 #include <future>
 #include <thread>
 
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "pinstripe/options.h"
 
 namespace pinstripe {
@@ -34,7 +34,7 @@ class CheckingWhileWaiting {
   const std::function<absl::Status()>* outer_;
 };
 
-// Starts a thread, or returns ResourceExhausted. `work` must not throw: see CatchingOutOfMemory.
+// Starts a thread, or returns ResourceExhausted. `work` must not throw: see CatchAsStatus.
 absl::StatusOr<std::thread> StartThread(std::function<void()> work);
 
 // Runs `work` on a thread of its own or, if none can start, here before returning. The future holds

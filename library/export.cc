@@ -106,12 +106,12 @@ class Exporter {
 
 absl::StatusOr<ExportSummary> ExportRecords(const std::vector<std::string>& paths,
                                             const ReadOptions& options, Framing framing,
-                                            Output& output) try {
-  PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(paths, options));
-  PIN_RETURN_IF_ERROR(output.AddSources(table->paths()));
-  return ExportTable(table, options, framing, output);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                            Output& output) {
+  return CatchAsStatus([&]() -> absl::StatusOr<ExportSummary> {
+    PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(paths, options));
+    PIN_RETURN_IF_ERROR(output.AddSources(table->paths()));
+    return ExportTable(table, options, framing, output);
+  });
 }
 
 absl::StatusOr<ExportSummary> ExportTable(const std::shared_ptr<const Table>& table,

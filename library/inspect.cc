@@ -3,7 +3,7 @@
 #include <map>
 
 #include "assembler/projection.h"
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "library/inspect/html/html_page.h"
 #include "library/inspect/views.h"
@@ -43,39 +43,39 @@ absl::StatusOr<std::vector<const Column*>> ListColumns(const Column& root,
 
 }  // namespace
 
-absl::Status Inspect(const std::string& path, const InspectOptions& options, Output& output) try {
-  using View = InspectOptions::View;
-  if (!options.query.empty() && options.view != View::kHtml)
-    return absl::InvalidArgumentError("only the HTML view shows a query");
-  if (options.json && options.view == View::kHtml)
-    return absl::InvalidArgumentError("the HTML view has no JSON form");
-  PIN_RETURN_IF_ERROR(output.AddSources({path}));
-  PIN_ASSIGN_OR_RETURN(const auto file, FileReader::Open(path));
-  const Schema& schema = file->schema();
-  Report report(options.json, output);
-  if (options.view == View::kSchema) {
-    if (!options.json) return output.Write(schema.ProtoText());
-    report.Fact("type", Cell::Label(schema.root().full_name()));
-    report.Fact("proto", Cell::Label(schema.ProtoText()));
-    return report.Finish();
-  }
+absl::Status Inspect(const std::string& path, const InspectOptions& options, Output& output) {
+  return CatchAsStatus([&] {
+    using View = InspectOptions::View;
+    if (!options.query.empty() && options.view != View::kHtml)
+      return absl::InvalidArgumentError("only the HTML view shows a query");
+    if (options.json && options.view == View::kHtml)
+      return absl::InvalidArgumentError("the HTML view has no JSON form");
+    PIN_RETURN_IF_ERROR(output.AddSources({path}));
+    PIN_ASSIGN_OR_RETURN(const auto file, FileReader::Open(path));
+    const Schema& schema = file->schema();
+    Report report(options.json, output);
+    if (options.view == View::kSchema) {
+      if (!options.json) return output.Write(schema.ProtoText());
+      report.Fact("type", Cell::Label(schema.root().full_name()));
+      report.Fact("proto", Cell::Label(schema.ProtoText()));
+      return report.Finish();
+    }
 
-  std::vector<RowGroupReader> row_groups;
-  for (size_t index = 0; index < file->row_groups().size(); ++index) {
-    PIN_ASSIGN_OR_RETURN(RowGroupReader row_group, RowGroupReader::Open(*file, index));
-    row_groups.push_back(std::move(row_group));
-  }
-  PIN_ASSIGN_OR_RETURN(const auto columns,
-                       ListColumns(schema.columns(), row_groups, options.columns));
-  const Inspected inspected = {*file, row_groups, columns};
-  if (options.view == View::kHtml) return WriteHtmlPage(path, inspected, options, output);
-  const auto view = options.view == View::kSummary ? ReportSummary
-                    : options.view == View::kPages ? ReportPages
-                                                   : ReportLevels;
-  PIN_RETURN_IF_ERROR(view(inspected, report));
-  return report.Finish();
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+    std::vector<RowGroupReader> row_groups;
+    for (size_t index = 0; index < file->row_groups().size(); ++index) {
+      PIN_ASSIGN_OR_RETURN(RowGroupReader row_group, RowGroupReader::Open(*file, index));
+      row_groups.push_back(std::move(row_group));
+    }
+    PIN_ASSIGN_OR_RETURN(const auto columns,
+                         ListColumns(schema.columns(), row_groups, options.columns));
+    const Inspected inspected = {*file, row_groups, columns};
+    if (options.view == View::kHtml) return WriteHtmlPage(path, inspected, options, output);
+    const auto view = options.view == View::kSummary ? ReportSummary
+                      : options.view == View::kPages ? ReportPages
+                                                     : ReportLevels;
+    PIN_RETURN_IF_ERROR(view(inspected, report));
+    return report.Finish();
+  });
 }
 
 }  // namespace pinstripe

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "assembler/state_machine.h"
+#include "base/exceptions.h"
 #include "base/memory_limit.h"
-#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "library/export.h"
 #include "table/record_adapter.h"
@@ -87,29 +87,29 @@ absl::Status RefuseToLoseFolderKeys(const Table& table) {
 absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
                                         const std::string& output,
                                         const std::optional<Schema>& schema,
-                                        const WriteOptions& options) try {
-  // Reading and writing go on side by side, and share the memory.
-  const uint64_t memory_bytes = MemoryLimitBytes(options.resources);
-  ReadOptions reading = {.resources = options.resources};
-  reading.resources.memory_limit_bytes = memory_bytes / 4 + 1;
-  WriteOptions writing = options;
-  writing.resources.memory_limit_bytes = memory_bytes - memory_bytes / 4;
+                                        const WriteOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<WriteSummary> {
+    // Reading and writing go on side by side, and share the memory.
+    const uint64_t memory_bytes = MemoryLimitBytes(options.resources);
+    ReadOptions reading = {.resources = options.resources};
+    reading.resources.memory_limit_bytes = memory_bytes / 4 + 1;
+    WriteOptions writing = options;
+    writing.resources.memory_limit_bytes = memory_bytes - memory_bytes / 4;
 
-  PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(inputs, reading));
-  writing.keep_unfinished = false;
-  for (const std::string& path : table->paths()) writing.made_from.push_back(path);
-  PIN_RETURN_IF_ERROR(RefuseToLoseFolderKeys(*table));
-  if (schema.has_value()) {
-    const NamedSchema stored = {table->schema(), inputs.size() == 1 ? inputs[0] : "the inputs"};
-    PIN_RETURN_IF_ERROR(CheckStorableAs(stored, schema->root(), "the given schema"));
-  }
-  PIN_ASSIGN_OR_RETURN(Writer writer,
-                       Writer::Create(output, schema.value_or(table->schema()), writing));
-  WriterFeed feed(writer, schema.value_or(table->schema()), options, *table);
-  PIN_RETURN_IF_ERROR(ExportTable(table, reading, Framing::kDelimited, feed).status());
-  return writer.Close();
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+    PIN_ASSIGN_OR_RETURN(const auto table, Table::Open(inputs, reading));
+    writing.keep_unfinished = false;
+    for (const std::string& path : table->paths()) writing.made_from.push_back(path);
+    PIN_RETURN_IF_ERROR(RefuseToLoseFolderKeys(*table));
+    if (schema.has_value()) {
+      const NamedSchema stored = {table->schema(), inputs.size() == 1 ? inputs[0] : "the inputs"};
+      PIN_RETURN_IF_ERROR(CheckStorableAs(stored, schema->root(), "the given schema"));
+    }
+    PIN_ASSIGN_OR_RETURN(Writer writer,
+                         Writer::Create(output, schema.value_or(table->schema()), writing));
+    WriterFeed feed(writer, schema.value_or(table->schema()), options, *table);
+    PIN_RETURN_IF_ERROR(ExportTable(table, reading, Framing::kDelimited, feed).status());
+    return writer.Close();
+  });
 }
 
 }  // namespace pinstripe

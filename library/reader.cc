@@ -101,8 +101,8 @@ class Reader::Impl {
     while (HasMore() && !is_abandoned_ && next_records_.size() < kLeastBytes) {
       if (page_ < table_->parts()[part_].pages.size()) {
         const size_t size_before = next_records_.size();
-        const absl::StatusOr<uint64_t> count = CatchingOutOfMemory(
-            [&] { return assembler_->Append(part_, page_, left_, next_records_); });
+        const absl::StatusOr<uint64_t> count =
+            CatchAsStatus([&] { return assembler_->Append(part_, page_, left_, next_records_); });
         if (!count.ok()) {
           next_records_.resize(size_before);
           return count.status();
@@ -142,19 +142,17 @@ class Reader::Impl {
   std::future<absl::Status> ahead_;
 };
 
-absl::StatusOr<Reader> Reader::Open(const std::string& path, const ReadOptions& options) try {
-  return OpenAll({path}, options);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<Reader> Reader::Open(const std::string& path, const ReadOptions& options) {
+  return CatchAsStatus([&] { return OpenAll({path}, options); });
 }
 
 absl::StatusOr<Reader> Reader::OpenAll(const std::vector<std::string>& paths,
-                                       const ReadOptions& options) try {
-  PIN_ASSIGN_OR_RETURN(auto table, Table::Open(paths, options));
-  PIN_ASSIGN_OR_RETURN(auto assembler, PageAssembler::Create(table, options));
-  return Reader(std::make_unique<Impl>(std::move(table), std::move(assembler), options));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                       const ReadOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Reader> {
+    PIN_ASSIGN_OR_RETURN(auto table, Table::Open(paths, options));
+    PIN_ASSIGN_OR_RETURN(auto assembler, PageAssembler::Create(table, options));
+    return Reader(std::make_unique<Impl>(std::move(table), std::move(assembler), options));
+  });
 }
 
 Reader::Reader(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -164,30 +162,26 @@ Reader::~Reader() = default;
 
 const Schema& Reader::schema() const { return impl_->table().schema(); }
 
-absl::Status Reader::Expect(const Schema& type) try {
-  return impl_->Expect(type);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::Status Reader::Expect(const Schema& type) {
+  return CatchAsStatus([&] { return impl_->Expect(type); });
 }
 
-absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) try {
-  return impl_->NextAsBytes(record);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<bool> Reader::NextSerialized(std::string_view& record) {
+  return CatchAsStatus([&] { return impl_->NextAsBytes(record); });
 }
 
-absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) try {
-  PIN_RETURN_IF_ERROR(impl_->CheckType(record));
-  std::string_view bytes;
-  PIN_ASSIGN_OR_RETURN(const bool found, impl_->NextForMessage(bytes));
-  if (found && !record.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    return absl::FailedPreconditionError(absl::StrCat(impl_->table().name(0),
-                                                      ": a record does not fit the program's own ",
-                                                      record.GetTypeName()));
-  }
-  return found;
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<bool> Reader::Next(google::protobuf::MessageLite& record) {
+  return CatchAsStatus([&]() -> absl::StatusOr<bool> {
+    PIN_RETURN_IF_ERROR(impl_->CheckType(record));
+    std::string_view bytes;
+    PIN_ASSIGN_OR_RETURN(const bool found, impl_->NextForMessage(bytes));
+    if (found && !record.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(impl_->table().name(0), ": a record does not fit the program's own ",
+                       record.GetTypeName()));
+    }
+    return found;
+  });
 }
 
 }  // namespace pinstripe

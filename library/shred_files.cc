@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/exceptions.h"
 #include "base/io/output.h"
-#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "pinstripe/writer.h"
 #include "table/partitions.h"
@@ -87,7 +87,7 @@ absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& 
       PIN_RETURN_IF_ERROR(job->AddInput(input.Reopen(), Framing::kJson));
     return CloseWith(*job, std::move(warnings));
   };
-  absl::StatusOr<WriteSummary> summary = CatchingOutOfMemory(shred);
+  absl::StatusOr<WriteSummary> summary = CatchAsStatus(shred);
   PIN_RETURN_IF_ERROR(SettleCopies(surveyed, summary.status()));
   return summary;
 }
@@ -97,17 +97,17 @@ absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& 
 absl::StatusOr<WriteSummary> ShredFiles(const std::vector<std::string>& inputs,
                                         std::optional<Framing> framing, const std::string& output,
                                         const std::optional<Schema>& schema,
-                                        const WriteOptions& given) try {
-  WriteOptions options = given;
-  options.made_from.insert(options.made_from.end(), inputs.begin(), inputs.end());
-  if (!schema.has_value()) return ShredWithoutSchema(inputs, framing, output, options);
-  PIN_ASSIGN_OR_RETURN(auto warnings, CheckFolderKeys(inputs, output, *schema, options));
-  PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, *schema, options));
-  job->Expect(TotalBytes(inputs));
-  for (const std::string& path : inputs) PIN_RETURN_IF_ERROR(job->AddFile(path, framing));
-  return CloseWith(*job, std::move(warnings));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                        const WriteOptions& given) {
+  return CatchAsStatus([&]() -> absl::StatusOr<WriteSummary> {
+    WriteOptions options = given;
+    options.made_from.insert(options.made_from.end(), inputs.begin(), inputs.end());
+    if (!schema.has_value()) return ShredWithoutSchema(inputs, framing, output, options);
+    PIN_ASSIGN_OR_RETURN(auto warnings, CheckFolderKeys(inputs, output, *schema, options));
+    PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, *schema, options));
+    job->Expect(TotalBytes(inputs));
+    for (const std::string& path : inputs) PIN_RETURN_IF_ERROR(job->AddFile(path, framing));
+    return CloseWith(*job, std::move(warnings));
+  });
 }
 
 }  // namespace pinstripe

@@ -190,30 +190,32 @@ absl::StatusOr<FileReport> RecoverCopyOfPipe(const std::string& path, const std:
 
 }  // namespace
 
-absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options) try {
-  PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
-  return examination.Run(nullptr);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<FileReport> {
+    PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
+    return examination.Run(nullptr);
+  });
 }
 
 absl::StatusOr<FileReport> RecoverFile(const std::string& path, const std::string& output,
-                                       const VerifyOptions& options) try {
-  if (const std::optional<std::string> copy = CopyOfPipeFor(path))
-    return RecoverCopyOfPipe(*copy, output, options);
-  PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
-  const OutputOptions where = {Content::kPinstripe, options.overwrite, {path, examination.name()}};
-  PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file,
-                       Output::Create(output, where, Output::Sync::kYes));
-  PIN_ASSIGN_OR_RETURN(FileWriter saved, FileWriter::Create(std::move(file), examination.schema()));
-  PIN_ASSIGN_OR_RETURN(FileReport report, examination.Run(&saved));
-  if (report.intact_records == 0 && !options.overwrite)
-    PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(output));
-  PIN_RETURN_IF_ERROR(saved.WriteFooter());
-  PIN_RETURN_IF_ERROR(saved.output().Commit());
-  return report;
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                       const VerifyOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<FileReport> {
+    if (const std::optional<std::string> copy = CopyOfPipeFor(path))
+      return RecoverCopyOfPipe(*copy, output, options);
+    PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
+    const OutputOptions where = {
+        Content::kPinstripe, options.overwrite, {path, examination.name()}};
+    PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file,
+                         Output::Create(output, where, Output::Sync::kYes));
+    PIN_ASSIGN_OR_RETURN(FileWriter saved,
+                         FileWriter::Create(std::move(file), examination.schema()));
+    PIN_ASSIGN_OR_RETURN(FileReport report, examination.Run(&saved));
+    if (report.intact_records == 0 && !options.overwrite)
+      PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(output));
+    PIN_RETURN_IF_ERROR(saved.WriteFooter());
+    PIN_RETURN_IF_ERROR(saved.output().Commit());
+    return report;
+  });
 }
 
 }  // namespace pinstripe

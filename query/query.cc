@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assembler/state_machine.h"
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "pinstripe/writer.h"
 #include "query/output/result_records.h"
 #include "query/output/row_values.h"
@@ -71,13 +71,13 @@ Query::Query(Query&&) noexcept = default;
 Query& Query::operator=(Query&&) noexcept = default;
 Query::~Query() = default;
 
-absl::StatusOr<Query> Query::Prepare(std::string_view sql, const QueryOptions& options) try {
-  PIN_ASSIGN_OR_RETURN(sql, query::WithoutByteOrderMark(sql));
-  std::unique_ptr<Impl> impl;
-  PIN_RETURN_IF_ERROR(query::Catch(sql, [&] { impl = std::make_unique<Impl>(sql, options); }));
-  return Query(std::move(impl));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<Query> Query::Prepare(std::string_view sql, const QueryOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Query> {
+    PIN_ASSIGN_OR_RETURN(sql, query::WithoutByteOrderMark(sql));
+    std::unique_ptr<Impl> impl;
+    PIN_RETURN_IF_ERROR(query::Catch(sql, [&] { impl = std::make_unique<Impl>(sql, options); }));
+    return Query(std::move(impl));
+  });
 }
 
 std::vector<std::string> Query::column_names() const {
@@ -88,28 +88,23 @@ std::vector<std::string> Query::column_names() const {
 
 const std::vector<std::string>& Query::files() const { return impl_->files(); }
 
-absl::StatusOr<std::vector<Row>> Query::Rows() try {
+absl::StatusOr<std::vector<Row>> Query::Rows() {
   std::vector<Row> rows;
   PIN_RETURN_IF_ERROR(ForEachRow([&](Row row) {
     rows.push_back(std::move(row));
     return absl::OkStatus();
   }));
   return rows;
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
 }
 
-absl::Status Query::ForEachRow(const std::function<absl::Status(Row row)>& consume) try {
+absl::Status Query::ForEachRow(const std::function<absl::Status(Row row)>& consume) {
   return ForEachRunOfRows([&](std::span<Row> rows) {
     for (Row& row : rows) PIN_RETURN_IF_ERROR(consume(std::move(row)));
     return absl::OkStatus();
   });
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
 }
 
-absl::Status Query::ForEachRunOfRows(
-    const std::function<absl::Status(std::span<Row>)>& consume) try {
+absl::Status Query::ForEachRunOfRows(const std::function<absl::Status(std::span<Row>)>& consume) {
   struct Chunk {
     query::JsonWriter json;
     std::vector<Row> rows;
@@ -130,25 +125,23 @@ absl::Status Query::ForEachRunOfRows(
     if (chunk.used > 0) Check(consume({chunk.rows.data(), std::exchange(chunk.used, 0)}));
   };
   return impl_->Catch([&] { impl_->Run<Chunk>(produce, deliver); });
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
 }
 
-absl::StatusOr<Schema> Query::RecordSchema() const try {
-  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
-  return result.schema();
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<Schema> Query::RecordSchema() const {
+  return CatchAsStatus([&]() -> absl::StatusOr<Schema> {
+    PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
+    return result.schema();
+  });
 }
 
 absl::Status Query::ForEachRecord(
-    const std::function<absl::Status(std::string_view record)>& consume) try {
-  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
-  return impl_->ForEachRunOfRecords(result, [&](std::span<const std::string_view> records) {
-    for (const std::string_view record : records) Check(consume(record));
+    const std::function<absl::Status(std::string_view record)>& consume) {
+  return CatchAsStatus([&] {
+    PIN_ASSIGN_OR_RETURN(const query::ResultRecords result, impl_->AsRecords());
+    return impl_->ForEachRunOfRecords(result, [&](std::span<const std::string_view> records) {
+      for (const std::string_view record : records) Check(consume(record));
+    });
   });
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
 }
 
 absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSummary* summary) {
@@ -171,19 +164,19 @@ absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSu
   });
 }
 
-absl::Status Query::WriteFile(const std::string& path, const WriteOptions& options) try {
-  WriteOptions writing = options;
-  writing.keep_unfinished = false;
-  for (const std::string& file : files()) writing.made_from.push_back(file);
-  PIN_ASSIGN_OR_RETURN(const query::ResultRecords result,
-                       impl_->AsRecords(query::KeysInCommon(files(), path)));
-  PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, result.schema(), writing));
-  PIN_RETURN_IF_ERROR(impl_->ForEachRunOfRecords(
-      result,
-      [&](std::span<const std::string_view> records) { Check(writer.WriteMany(records)); }));
-  return writer.Close().status();
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::Status Query::WriteFile(const std::string& path, const WriteOptions& options) {
+  return CatchAsStatus([&] {
+    WriteOptions writing = options;
+    writing.keep_unfinished = false;
+    for (const std::string& file : files()) writing.made_from.push_back(file);
+    PIN_ASSIGN_OR_RETURN(const query::ResultRecords result,
+                         impl_->AsRecords(query::KeysInCommon(files(), path)));
+    PIN_ASSIGN_OR_RETURN(Writer writer, Writer::Create(path, result.schema(), writing));
+    PIN_RETURN_IF_ERROR(impl_->ForEachRunOfRecords(
+        result,
+        [&](std::span<const std::string_view> records) { Check(writer.WriteMany(records)); }));
+    return writer.Close().status();
+  });
 }
 
 }  // namespace pinstripe

@@ -10,8 +10,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/exceptions.h"
 #include "base/io/input.h"
-#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "base/text/suggest.h"
 #include "base/text/utf8.h"
@@ -226,46 +226,45 @@ pb::FileDescriptorSet FilesNeededBy(const pb::Descriptor& root) {
 
 absl::StatusOr<Schema> Schema::FromProtoFiles(const std::vector<std::string>& paths,
                                               const std::vector<std::string>& import_dirs,
-                                              std::string_view type) try {
-  PIN_ASSIGN_OR_RETURN(const CompiledProtos compiled, CompileProtos(paths, import_dirs));
-  PIN_ASSIGN_OR_RETURN(auto state, Build(compiled.files, compiled.names, type));
-  return Schema(std::move(state));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                              std::string_view type) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Schema> {
+    PIN_ASSIGN_OR_RETURN(const CompiledProtos compiled, CompileProtos(paths, import_dirs));
+    PIN_ASSIGN_OR_RETURN(auto state, Build(compiled.files, compiled.names, type));
+    return Schema(std::move(state));
+  });
 }
 
-absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes,
-                                                 std::string_view type) try {
-  const QuietProtobuf quiet;
-  pb::Arena arena;
-  auto& set =
-      *static_cast<pb::FileDescriptorSet*>(pb::FileDescriptorSet::default_instance().New(&arena));
-  if (!set.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      set.file().empty()) {
-    return absl::InvalidArgumentError(
-        "not a descriptor set; make one with protoc --include_imports -o FILE");
-  }
-  PIN_ASSIGN_OR_RETURN(auto state, Build(set, {}, type));
-  return Schema(std::move(state));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<Schema> Schema::FromDescriptorSet(std::string_view bytes, std::string_view type) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Schema> {
+    const QuietProtobuf quiet;
+    pb::Arena arena;
+    auto& set =
+        *static_cast<pb::FileDescriptorSet*>(pb::FileDescriptorSet::default_instance().New(&arena));
+    if (!set.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+        set.file().empty()) {
+      return absl::InvalidArgumentError(
+          "not a descriptor set; make one with protoc --include_imports -o FILE");
+    }
+    PIN_ASSIGN_OR_RETURN(auto state, Build(set, {}, type));
+    return Schema(std::move(state));
+  });
 }
 
 absl::StatusOr<Schema> Schema::FromDescriptorSetFile(const std::string& path,
-                                                     std::string_view type) try {
-  PIN_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
-  absl::StatusOr<Schema> schema = FromDescriptorSet(bytes, type);
-  if (!schema.ok()) return At(path, schema.status());
-  return schema;
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                                     std::string_view type) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Schema> {
+    PIN_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
+    absl::StatusOr<Schema> schema = FromDescriptorSet(bytes, type);
+    if (!schema.ok()) return At(path, schema.status());
+    return schema;
+  });
 }
 
-absl::StatusOr<Schema> Schema::FromDescriptor(const pb::Descriptor& root) try {
-  PIN_ASSIGN_OR_RETURN(auto state, Build(FilesNeededBy(root), {}, root.full_name()));
-  return Schema(std::move(state));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::StatusOr<Schema> Schema::FromDescriptor(const pb::Descriptor& root) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Schema> {
+    PIN_ASSIGN_OR_RETURN(auto state, Build(FilesNeededBy(root), {}, root.full_name()));
+    return Schema(std::move(state));
+  });
 }
 
 const pb::Descriptor& Schema::root() const { return *columns().message_type(); }

@@ -6,10 +6,10 @@
 
 #include <bit>
 
+#include "base/exceptions.h"
 #include "base/io/glob.h"
 #include "base/io/output.h"
 #include "base/io/partial_file.h"
-#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "pinstripe/paths.h"
 #include "writer/input/inference.h"
@@ -120,7 +120,7 @@ absl::Status OutputFiles::Append(std::span<const EncodedRowGroup> row_groups) {
 }
 
 absl::Status OutputFiles::AppendToFile(const EncodedRowGroup& row_group) {
-  return status_ = CatchingOutOfMemory([&] { return file_->Append(row_group); });
+  return status_ = CatchAsStatus([&] { return file_->Append(row_group); });
 }
 
 absl::Status OutputFiles::AppendDraft(std::span<const EncodedRowGroup> row_groups,
@@ -205,7 +205,7 @@ void OutputFiles::SpareEarlierFile() {
 absl::Status OutputFiles::Finish(bool keep_empty) {
   // A draft remains only if its real row group has failed.
   if (status_.ok() && file_.has_value() && !draft_start_.has_value() && (keep_empty || !is_empty_))
-    status_ = CatchingOutOfMemory([&] { return Commit(); });
+    status_ = CatchAsStatus([&] { return Commit(); });
   return status_;
 }
 

@@ -151,7 +151,7 @@ absl::Status WriteJob::Catching(absl::FunctionRef<absl::Status()> work) try {
   // The records in memory cannot be saved, but those in the partial file can stay.
   first_pipeline().Drain().IgnoreError();
   shredding_->Drain().IgnoreError();
-  return status_ = CatchingOutOfMemory([&] { return files_.Abandon(OutOfMemoryError()); });
+  return status_ = CatchAsStatus([&] { return files_.Abandon(OutOfMemoryError()); });
 }
 
 std::optional<bool> WriteJob::IsOpen() {
@@ -335,7 +335,7 @@ absl::Status WriteJob::Drain() {
 absl::Status WriteJob::DrainToFile() {
   absl::Status verdict = Drain();
   if (!sorter_.has_value() || (!verdict.ok() && !files_.keeps_partial_files())) return verdict;
-  if (sorter_status_.ok()) sorter_status_ = CatchingOutOfMemory([&] { return DrainSorter(); });
+  if (sorter_status_.ok()) sorter_status_ = CatchAsStatus([&] { return DrainSorter(); });
   return verdict.ok() ? sorter_status_ : verdict;
 }
 

@@ -1,6 +1,6 @@
 #include "pinstripe/writer.h"
 
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "writer/open_writers.h"
 #include "writer/write_job.h"
@@ -8,12 +8,12 @@
 namespace pinstripe {
 
 absl::StatusOr<Writer> Writer::Create(const std::string& path, const Schema& schema,
-                                      const WriteOptions& options) try {
-  PIN_ASSIGN_OR_RETURN(std::unique_ptr<WriteJob> job, WriteJob::Create(path, schema, options));
-  if (options.keep_unfinished) CloseAtExit(*job);
-  return Writer(std::move(job));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+                                      const WriteOptions& options) {
+  return CatchAsStatus([&]() -> absl::StatusOr<Writer> {
+    PIN_ASSIGN_OR_RETURN(std::unique_ptr<WriteJob> job, WriteJob::Create(path, schema, options));
+    if (options.keep_unfinished) CloseAtExit(*job);
+    return Writer(std::move(job));
+  });
 }
 
 Writer::Writer(std::unique_ptr<WriteJob> job) : job_(std::move(job)) {}
@@ -34,17 +34,17 @@ Writer::~Writer() {
   }
 }
 
-absl::Status Writer::Write(const google::protobuf::MessageLite& record) try {
-  const google::protobuf::Descriptor& root = job_->schema().root();
-  if (record.GetTypeName() != root.full_name()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the file holds ", root.full_name(), ", not ", record.GetTypeName()));
-  }
-  return job_->AddChecked(record.ByteSizeLong(), [&](char* to) {
-    record.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(to));
+absl::Status Writer::Write(const google::protobuf::MessageLite& record) {
+  return CatchAsStatus([&] {
+    const google::protobuf::Descriptor& root = job_->schema().root();
+    if (record.GetTypeName() != root.full_name()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the file holds ", root.full_name(), ", not ", record.GetTypeName()));
+    }
+    return job_->AddChecked(record.ByteSizeLong(), [&](char* to) {
+      record.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(to));
+    });
   });
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
 }
 
 absl::Status Writer::WriteSerialized(std::string_view record) {

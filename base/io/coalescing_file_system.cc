@@ -70,7 +70,7 @@ class Prefetch {
   absl::Status Fetch() {
     for (size_t i = next_++; i < pieces_.size(); i = next_++) {
       Piece& piece = pieces_[i];
-      piece.promise.set_value(CatchingOutOfMemory([&] {
+      piece.promise.set_value(CatchAsStatus([&] {
         return input_->ReadAt(piece.range.offset,
                               {piece.bytes.Reset(piece.range.size_bytes), piece.range.size_bytes});
       }));

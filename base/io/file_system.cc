@@ -5,8 +5,8 @@
 #include <absl/strings/str_cat.h>
 #include <fnmatch.h>
 
+#include "base/exceptions.h"
 #include "base/io/glob.h"
-#include "base/out_of_memory.h"
 #include "base/status.h"
 #include "base/text/suggest.h"
 
@@ -57,40 +57,40 @@ absl::StatusOr<Paths> FileSystem::List(const std::string& folder, bool /*will_de
   return absl::UnimplementedError(folder + ": its file system does not implement List");
 }
 
-absl::StatusOr<Paths> FileSystem::Find(const std::string& pattern) const try {
-  // A file or a folder with exactly this name wins over a glob.
-  const absl::StatusOr<FileInfo> exact = Examine(pattern);
-  if (exact.ok()) return exact->is_folder ? FindInFolder(*this, pattern) : Paths{pattern};
-  // A store may refuse a name with wildcards in any way, so only a plain name's failure counts.
-  const bool may_be_glob = HasWildcards(pattern) && !absl::IsCancelled(exact.status());
-  if (!may_be_glob && !absl::IsNotFound(exact.status())) return exact.status();
+absl::StatusOr<Paths> FileSystem::Find(const std::string& pattern) const {
+  return CatchAsStatus([&]() -> absl::StatusOr<Paths> {
+    // A file or a folder with exactly this name wins over a glob.
+    const absl::StatusOr<FileInfo> exact = Examine(pattern);
+    if (exact.ok()) return exact->is_folder ? FindInFolder(*this, pattern) : Paths{pattern};
+    // A store may refuse a name with wildcards in any way, so only a plain name's failure counts.
+    const bool may_be_glob = HasWildcards(pattern) && !absl::IsCancelled(exact.status());
+    if (!may_be_glob && !absl::IsNotFound(exact.status())) return exact.status();
 
-  PIN_ASSIGN_OR_RETURN(Paths files, FilesMatching(*this, pattern));
-  if (!pattern.ends_with("partial")) std::erase_if(files, IsPartialFile);
-  if (!files.empty()) return files;
-  const std::string fault =
-      may_be_glob ? "no file matches " + pattern : std::string(exact.status().message());
-  return absl::NotFoundError(fault + NoteOnMissing(*this, pattern));
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+    PIN_ASSIGN_OR_RETURN(Paths files, FilesMatching(*this, pattern));
+    if (!pattern.ends_with("partial")) std::erase_if(files, IsPartialFile);
+    if (!files.empty()) return files;
+    const std::string fault =
+        may_be_glob ? "no file matches " + pattern : std::string(exact.status().message());
+    return absl::NotFoundError(fault + NoteOnMissing(*this, pattern));
+  });
 }
 
-absl::StatusOr<Paths> FileSystem::FindAll(const std::vector<std::string>& patterns) const try {
-  if (patterns.size() == 1) return Find(patterns[0]);
-  Paths all;
-  // By the identity of each file, the pattern that found it first.
-  absl::flat_hash_map<std::string, std::string_view> finders;
-  for (const std::string& pattern : patterns) {
-    PIN_ASSIGN_OR_RETURN(Paths files, Find(pattern));
-    for (std::string& path : files) {
-      const std::string identity = Examine(path).value_or(FileInfo()).identity;
-      if (finders.emplace(identity.empty() ? path : identity, pattern).first->second == pattern)
-        all.push_back(std::move(path));
+absl::StatusOr<Paths> FileSystem::FindAll(const std::vector<std::string>& patterns) const {
+  return CatchAsStatus([&]() -> absl::StatusOr<Paths> {
+    if (patterns.size() == 1) return Find(patterns[0]);
+    Paths all;
+    // By the identity of each file, the pattern that found it first.
+    absl::flat_hash_map<std::string, std::string_view> finders;
+    for (const std::string& pattern : patterns) {
+      PIN_ASSIGN_OR_RETURN(Paths files, Find(pattern));
+      for (std::string& path : files) {
+        const std::string identity = Examine(path).value_or(FileInfo()).identity;
+        if (finders.emplace(identity.empty() ? path : identity, pattern).first->second == pattern)
+          all.push_back(std::move(path));
+      }
     }
-  }
-  return all;
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+    return all;
+  });
 }
 
 }  // namespace pinstripe

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/exceptions.h"
 #include "base/file_descriptor.h"
 #include "base/io/input_in_memory.h"
 #include "base/status.h"
@@ -142,15 +143,17 @@ absl::StatusOr<std::unique_ptr<SequentialInput>> SequentialInput::Open(
 
 absl::StatusOr<std::unique_ptr<RandomAccessInput>> RandomAccessInput::Open(
     const std::string& path) {
-  PIN_ASSIGN_OR_RETURN(FileDescriptor file, OpenForReading(path));
-  struct stat facts {};
-  if (fstat(file.get(), &facts) != 0) return SystemError(path, "examine");
-  if (S_ISREG(facts.st_mode)) {
-    return std::make_unique<RandomAccessFile>(std::move(file), NameOf(path), facts.st_size);
-  }
-  // A pipe cannot be read out of order.
-  PIN_ASSIGN_OR_RETURN(auto bytes, ReadToEnd<Buffer<char>>({std::move(file), NameOf(path)}));
-  return std::make_unique<InputInMemory>(NameOf(path), std::move(bytes));
+  return CatchAsStatus([&]() -> absl::StatusOr<std::unique_ptr<RandomAccessInput>> {
+    PIN_ASSIGN_OR_RETURN(FileDescriptor file, OpenForReading(path));
+    struct stat facts {};
+    if (fstat(file.get(), &facts) != 0) return SystemError(path, "examine");
+    if (S_ISREG(facts.st_mode)) {
+      return std::make_unique<RandomAccessFile>(std::move(file), NameOf(path), facts.st_size);
+    }
+    // A pipe cannot be read out of order.
+    PIN_ASSIGN_OR_RETURN(auto bytes, ReadToEnd<Buffer<char>>({std::move(file), NameOf(path)}));
+    return std::make_unique<InputInMemory>(NameOf(path), std::move(bytes));
+  });
 }
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {

@@ -2,8 +2,8 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+#include "base/exceptions.h"
 #include "base/file_descriptor.h"
-#include "base/out_of_memory.h"
 #include "pinstripe/file_system.h"
 
 namespace pinstripe {
@@ -76,19 +76,18 @@ std::shared_ptr<const FileSystem> FileSystem::Local() {
   return std::make_shared<LocalFileSystem>();
 }
 
-absl::StatusOr<std::vector<std::string>> FindInputFiles(
-    const std::vector<std::string>& patterns) try {
-  const LocalFileSystem local;
-  for (const std::string& pattern : patterns) {
-    if (pattern != "-" && local.Examine(WithHomeFolder(pattern)).value_or(FileInfo()).is_folder) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(pattern, " is a folder; for the files in it, write '", pattern,
-                       pattern.ends_with('/') ? "*'" : "/*'"));
+absl::StatusOr<std::vector<std::string>> FindInputFiles(const std::vector<std::string>& patterns) {
+  return CatchAsStatus([&]() -> absl::StatusOr<std::vector<std::string>> {
+    const LocalFileSystem local;
+    for (const std::string& pattern : patterns) {
+      if (pattern != "-" && local.Examine(WithHomeFolder(pattern)).value_or(FileInfo()).is_folder) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(pattern, " is a folder; for the files in it, write '", pattern,
+                         pattern.ends_with('/') ? "*'" : "/*'"));
+      }
     }
-  }
-  return local.FindAll(patterns);
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+    return local.FindAll(patterns);
+  });
 }
 
 }  // namespace pinstripe

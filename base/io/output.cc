@@ -164,7 +164,7 @@ class AtomicOutput final : public StreamOutput {
       return next();
     }
     return RenameOnTrial([&] {
-      return CatchingOutOfMemory([&] {
+      return CatchAsStatus([&] {
         PIN_RETURN_IF_ERROR(SyncFolder());
         return next();
       });

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/exceptions.h"
+
 namespace pinstripe {
 namespace {
 
@@ -17,16 +19,18 @@ bool IsStream(const std::string& input) {
 }
 
 absl::Status CheckIsNoInput(const std::string& output, const std::vector<std::string>& inputs) {
-  const std::filesystem::path path = output == "-" ? "/dev/stdout" : output;
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing)) return absl::OkStatus();
-  for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(PathOfInput(input), path, missing)) {
-      return absl::InvalidArgumentError((output == "-" ? "standard output" : output) +
-                                        " is also an input; choose another name for the output");
+  return CatchAsStatus([&] {
+    const std::filesystem::path path = output == "-" ? "/dev/stdout" : output;
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(path, missing)) return absl::OkStatus();
+    for (const std::string& input : inputs) {
+      if (std::filesystem::equivalent(PathOfInput(input), path, missing)) {
+        return absl::InvalidArgumentError((output == "-" ? "standard output" : output) +
+                                          " is also an input; choose another name for the output");
+      }
     }
-  }
-  return absl::OkStatus();
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace pinstripe

@@ -50,7 +50,10 @@ py::list FetchAll(Guarded<Query>& guarded) {
     try {
       const GilHeld held;
       RunOrSleepAtExit([&] { AppendRows(rows, all); });
-    } catch (const py::error_already_set&) {
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception&) {
+      // The library would turn it into a status, and lose its type.
       failure = std::current_exception();
     }
     return failure ? absl::CancelledError() : absl::OkStatus();

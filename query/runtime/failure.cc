@@ -59,7 +59,7 @@ void RunTasksInTurn(int threads, size_t tasks, absl::FunctionRef<void(int worker
 }
 
 absl::Status Catch(std::string_view sql, absl::FunctionRef<void()> work) {
-  return CatchingOutOfMemory([&]() -> absl::Status {
+  return CatchAsStatus([&]() -> absl::Status {
     try {
       work();
       return absl::OkStatus();

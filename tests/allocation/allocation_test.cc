@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "base/control_groups.h"
-#include "base/out_of_memory.h"
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "pinstripe/arrow.h"
 #include "pinstripe/inspect.h"

@@ -77,7 +77,7 @@ absl::Status Pipeline::WorkHere(InputBatch& batch) {
 }
 
 void Pipeline::Process(std::unique_ptr<Station>& station, InputBatch& batch, Slot& slot) const {
-  slot.status = CatchingOutOfMemory([&] {
+  slot.status = CatchAsStatus([&] {
     if (station == nullptr) station = std::make_unique<Station>();
     return station->Process(*this, batch, slot.result);
   });
@@ -105,7 +105,7 @@ absl::Status Pipeline::status() {
 
 absl::Status Pipeline::DeliverFrom(Slot& slot) {
   PIN_RETURN_IF_ERROR(slot.status);
-  return CatchingOutOfMemory([&] { return deliver_(slot.result); });
+  return CatchAsStatus([&] { return deliver_(slot.result); });
 }
 
 void Pipeline::WorkOnWhatIsOffered() {

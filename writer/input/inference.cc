@@ -127,7 +127,7 @@ class RunSource {
   std::optional<uint64_t> Next(InputBatch& batch) {
     const std::lock_guard lock(mutex_);
     if (splitter_ == nullptr && inputs_.size() == paths_.size()) return std::nullopt;
-    if (status.ok()) status = CatchingOutOfMemory([&] { return Fill(batch); });
+    if (status.ok()) status = CatchAsStatus([&] { return Fill(batch); });
     return status.ok() ? std::optional(runs_++) : std::nullopt;
   }
 
@@ -222,7 +222,7 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
   RunSource source(paths, is_json, output, options, total_bytes, inputs);
   std::vector<JsonSurvey> surveys(ThreadCount(options.resources, kThreadBytes));
   RunOnThreads(static_cast<int>(surveys.size()), [&](int worker) {
-    source.Fail(CatchingOutOfMemory([&] {
+    source.Fail(CatchAsStatus([&] {
       InputBatch batch;
       while (const std::optional<uint64_t> number = source.Next(batch)) {
         // A second origin is what an input that is cut short ends with.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/exceptions.h"
 #include "base/status.h"
 
 namespace pinstripe {
@@ -55,18 +56,20 @@ const char* Describe(Content content) {
 }
 
 absl::StatusOr<std::optional<Content>> ContentOfName(const std::string& path) {
-  const std::string ending = Endings(path).format;
-  for (const auto& [known, content] : kContentEndings) {
-    if (ending == known) return content;
-  }
-  const char* remedy = nullptr;
-  if (std::ranges::count(kForeignFormats, ending) > 0) remedy = "choose another ending";
-  if (std::ranges::count(kForeignPackings, ending) > 0) remedy = "use .gz or .zst, or a pipe";
-  if (ending == ".parquet" || ending == ".pq")
-    remedy = "write a .pin file, and convert that with Python's pinstripe.parquet";
-  if (remedy == nullptr) return std::nullopt;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": ", ending, " files cannot be written; ", remedy));
+  return CatchAsStatus([&]() -> absl::StatusOr<std::optional<Content>> {
+    const std::string ending = Endings(path).format;
+    for (const auto& [known, content] : kContentEndings) {
+      if (ending == known) return content;
+    }
+    const char* remedy = nullptr;
+    if (std::ranges::count(kForeignFormats, ending) > 0) remedy = "choose another ending";
+    if (std::ranges::count(kForeignPackings, ending) > 0) remedy = "use .gz or .zst, or a pipe";
+    if (ending == ".parquet" || ending == ".pq")
+      remedy = "write a .pin file, and convert that with Python's pinstripe.parquet";
+    if (remedy == nullptr) return std::nullopt;
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": ", ending, " files cannot be written; ", remedy));
+  });
 }
 
 absl::StatusOr<Packing> PackingFor(const std::string& path, Content content) {
