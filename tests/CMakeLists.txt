@@ -3,7 +3,7 @@ find_package(tomlplusplus REQUIRED)
 include(GoogleTest)
 
 # The tests spend their time in the library, so optimising them would only slow the build.
-set(PINSTRIPE_TEST_FLAGS -O1 CACHE STRING "Compiler flags for the tests' own code")
+set(PINSTRIPE_TEST_FLAGS -O0 CACHE STRING "Compiler flags for the tests' own code")
 add_compile_options(${PINSTRIPE_TEST_FLAGS})
 
 pinstripe_messages(test_messages
@@ -12,20 +12,42 @@ pinstripe_messages(test_messages
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC pinstripe::pinstripe GTest::gmock GTest::gtest)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD})
+target_link_libraries(test_support PUBLIC
+  pinstripe::pinstripe test_messages tomlplusplus::tomlplusplus GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+pinstripe_precompile(test_support <random> <gmock/gmock.h> <google/protobuf/dynamic_message.h>)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(storage_test ${test_sources})
-target_link_libraries(storage_test PRIVATE
-  test_support test_messages tomlplusplus::tomlplusplus GTest::gtest_main)
-pinstripe_precompile(storage_test <gmock/gmock.h>)
-add_dependencies(storage_test pinstripe)
+# test_objects(NAME pattern...)
+#
+# Compiles the matching files as one unit, with the tests' precompiled header. So the names in their
+# anonymous namespaces must differ.
+function(test_objects name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PUBLIC test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# test_program(NAME objects...)
+function(test_program name)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  add_dependencies(${name} pinstripe)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+test_objects(format_tests base/*.cc schema/*.cc wire/*.cc format/*.cc shredder/*.cc assembler/*.cc text/*.cc)
+test_objects(library_tests writer/*.cc table/*.cc library/*.cc tools/*.cc faults/*_test.cc)
+test_program(storage_test format_tests library_tests)
 if(PINSTRIPE_BUILD_BENCHMARKS)
   add_dependencies(storage_test generate_requests)
 endif()
-gtest_discover_tests(storage_test DISCOVERY_MODE PRE_TEST)
+
+test_objects(query_tests query/*.cc)
+test_program(query_test query_tests)
 
 function(pinstripe_pytest name module)
   add_test(NAME ${name}

@@ -1,6 +1,5 @@
-add_executable(differential_test differential_test.cc interpreter.cc)
-target_link_libraries(differential_test PRIVATE test_support GTest::gtest_main)
-gtest_discover_tests(differential_test DISCOVERY_MODE PRE_TEST)
+test_objects(differential_tests *.cc)
+test_program(differential_test differential_tests)
 
 # The Python is looked for when the test runs, since ./dev test may install it after configuring.
 function(duckdb_test name suite)

@@ -4,7 +4,7 @@ sh, sql, python  must succeed, and print the text or json block that follows dir
 console          must fail, and print what it shows but for numbers, which vary with the encodings
 cmake, cpp       are saved, for the page's commands to build
 py               runs in tests/python/test_spark.py
-proto, hex       are compared in tests/file_test.cc
+proto, hex       are compared in tests/format/file_test.cc
 """
 
 import os

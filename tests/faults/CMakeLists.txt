@@ -3,5 +3,4 @@ target_compile_options(failing_calls PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE
 target_link_options(failing_calls PRIVATE -fno-sanitize=all)
 set_target_properties(failing_calls PROPERTIES
   CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_sources(storage_test PRIVATE fault_test.cc)
 add_dependencies(storage_test failing_calls)

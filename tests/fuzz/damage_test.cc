@@ -11,8 +11,8 @@
 #include "pinstripe/verify.h"
 #include "tests/fuzz/reseal.h"
 #include "tests/fuzz/sample_files.h"
-#include "tests/query/tables.h"
 #include "tests/support/random.h"
+#include "tests/support/tables.h"
 
 #if GOOGLE_PROTOBUF_VERSION < 4022000
 // libprotobuf would log each damaged name in a schema.

@@ -32,7 +32,7 @@ constexpr size_t kMaxCount = 2048;
 constexpr size_t kMaxTextBytes = 1 << 17;
 constexpr size_t kDictionarySize = 200;
 
-struct Block {
+struct StoredBlock {
   size_t count;
   Compression compression;
   std::vector<uint32_t> positions;
@@ -43,7 +43,7 @@ using Positions = const std::span<const uint32_t>*;
 
 // `decode` takes positions or null, and gives a vector of values or nothing.
 template <typename Decode>
-auto DecodeInEveryWay(const Block& block, Decode decode) {
+auto DecodeInEveryWay(const StoredBlock& block, Decode decode) {
   auto all = decode(nullptr);
   const std::span<const uint32_t> positions = block.positions;
   for (const SimdTarget target : SupportedSimdTargets()) {
@@ -67,7 +67,7 @@ std::optional<std::vector<uint32_t>> DecodeNarrow(const Buffer<char>& stored, si
   return std::vector(values.begin(), values.end());
 }
 
-void CheckNarrow(const Block& block) {
+void CheckNarrow(const StoredBlock& block) {
   const auto values = DecodeInEveryWay(block, [&](Positions positions) {
     return DecodeNarrow(block.stored, block.count, positions);
   });
@@ -98,14 +98,14 @@ Buffer<char> EncodedBytes(std::string_view plain, Codec codec) {
   return stored;
 }
 
-void CheckBytes(const Block& block) {
+void CheckBytes(const StoredBlock& block) {
   const std::optional<std::string> plain = DecodePlainBytes(block.stored, block.count);
   if (!plain.has_value()) return;
   const auto codec = static_cast<Codec>(block.compression);
   EXPECT_EQ(DecodePlainBytes(EncodedBytes(*plain, codec), block.count), plain);
 }
 
-void CheckShape(const Block& block, ShapeSize size) {
+void CheckShape(const StoredBlock& block, ShapeSize size) {
   Buffer<uint32_t> parents;
   Buffer<uint32_t> counts;
   Buffer<uint32_t> offsets;
@@ -165,7 +165,7 @@ struct EncodedValues {
   size_t entries;
 };
 
-void CheckValues(const Block& block, ValueKind kind) {
+void CheckValues(const StoredBlock& block, ValueKind kind) {
   const size_t count = block.count;
   Buffer<uint32_t> runs;
   PeekValueRuns(block.stored.view(), count, runs);
@@ -212,9 +212,9 @@ uint32_t TakeCount(std::string_view& input) {
   return 1 + low + 256 * TakeChoice(input, kMaxCount / 256);
 }
 
-void Run(std::string_view input) {
+void RunDecoder(std::string_view input) {
   const size_t kind = TakeChoice(input, kKinds);
-  Block block{.compression = static_cast<Compression>(TakeChoice(input, 4))};
+  StoredBlock block{.compression = static_cast<Compression>(TakeChoice(input, 4))};
   const size_t stride = 1 + TakeChoice(input);
   const uint32_t count = block.count = TakeCount(input);
   const uint32_t parent_count = TakeCount(input);
@@ -286,7 +286,7 @@ std::string MakeSeed(Random& random, size_t kind) {
          std::string(stored.view());
 }
 
-std::vector<std::string> MakeSeeds() {
+std::vector<std::string> DecoderSeeds() {
   Random random(1);
   std::vector<std::string> seeds(25 * kKinds);
   for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = MakeSeed(random, i % kKinds);
@@ -295,6 +295,6 @@ std::vector<std::string> MakeSeeds() {
 
 }  // namespace
 
-FuzzTarget DecoderTarget() { return {"decoder", Run, MakeSeeds}; }
+FuzzTarget DecoderTarget() { return {"decoder", RunDecoder, DecoderSeeds}; }
 
 }  // namespace pinstripe::test

@@ -31,7 +31,7 @@ void Examine(const std::string& path, bool recovers) {
   }
 }
 
-void Run(std::string_view input) {
+void RunFile(std::string_view input) {
   // A few bytes can stand for gigabytes of records, which rightly take long to read.
   constexpr uint64_t kMaxClaimed = 1 << 17;
   static const Folder kFolder;
@@ -45,7 +45,7 @@ void Run(std::string_view input) {
   EXPECT_FALSE(absl::IsResourceExhausted(status)) << status;
 }
 
-std::vector<std::string> MakeSeeds() {
+std::vector<std::string> FileSeeds() {
   std::vector<std::string> seeds;
   for (const char* name : kSampleNames) {
     const std::string file = MakeSampleFile(name);
@@ -75,6 +75,6 @@ void Overwrite(Random& random, std::string& input) {
 
 }  // namespace
 
-FuzzTarget FileTarget() { return {"file", Run, MakeSeeds, Overwrite}; }
+FuzzTarget FileTarget() { return {"file", RunFile, FileSeeds, Overwrite}; }
 
 }  // namespace pinstripe::test

@@ -62,7 +62,7 @@ absl::StatusOr<std::string> Printed(const Schema& schema, const std::string& rec
   return std::string(json.view());
 }
 
-void Run(std::string_view input) {
+void RunJson(std::string_view input) {
   const size_t choice = TakeChoice(input);
   const size_t step = 1 + TakeChoice(input);
   const Schema schema = choice >= kInferred ? InferSchema(input, step)
@@ -126,7 +126,7 @@ constexpr const char* kValues[] = {"null",
                                    R"({"@type":"x/y","@value":"YQ=="})",
                                    R"({"value":{"a":[]},"@type":"x/google.protobuf.Struct"})"};
 
-std::vector<std::string> MakeSeeds() {
+std::vector<std::string> JsonSeeds() {
   std::vector<std::string> seeds;
   Random random(1);
   for (size_t i = 0; i < 4 * MessageTypes().size(); ++i) {
@@ -169,6 +169,6 @@ void ReplaceValue(Random& random, std::string& input) {
 
 }  // namespace
 
-FuzzTarget JsonTarget() { return {"json", Run, MakeSeeds, ReplaceValue}; }
+FuzzTarget JsonTarget() { return {"json", RunJson, JsonSeeds, ReplaceValue}; }
 
 }  // namespace pinstripe::test

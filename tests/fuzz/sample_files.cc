@@ -3,9 +3,9 @@
 #include <absl/strings/escaping.h>
 
 #include "pinstripe/inspect.h"
-#include "tests/query/tables.h"
 #include "tests/support/json.h"
 #include "tests/support/random.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "tests/fuzz/target.h"
 #include "tests/query/script.h"
-#include "tests/query/tables.h"
 #include "tests/support/json.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {
@@ -23,7 +23,7 @@ const std::vector<std::string> kTypes = {"workload.Request",     "edge3.Flat",  
                                          "edge2.Grouped",        "edge2.Extended", "paper.Document",
                                          "traces.ResourceSpans", "traces.Span",    "inferred"};
 
-constexpr char kJson[] = R"(
+constexpr char kJsonRecords[] = R"(
     {"id":1,"status":200,"at":"2024-05-01T12:00:00Z","nums":[1,null,[2.5]],"user-agent":"a"}
     {"id":null,"status":"timeout","spans":[{"name":"db"},null],"big":18446744073709551616}
     {"labels":{"1":0,"2":0,"3":0,"4":0,"5":0,"6":0,"7":0,"8":0,"9":null},"nums":[],"dbl":1.50})";
@@ -83,10 +83,10 @@ std::shared_ptr<const FilesInMemory> MakeFiles() {
   Random random(1);
   for (const std::string& type : kTypes) {
     const bool inferred = type == kTypes.back();
-    const Schema schema = inferred ? InferSchema(kJson) : SchemaNamed(type);
+    const Schema schema = inferred ? InferSchema(kJsonRecords) : SchemaNamed(type);
     google::protobuf::DynamicMessageFactory factory;
     const google::protobuf::Message& prototype = *factory.GetPrototype(&schema.root());
-    Records plain = inferred ? ConvertJson(schema, kJson).records : Records();
+    Records plain = inferred ? ConvertJson(schema, kJsonRecords).records : Records();
     for (const std::string& text : scripts.records[type])
       plain.push_back(FromText(prototype, text));
     Records extreme(7);
@@ -130,7 +130,7 @@ absl::Status Deliver(Query& query, size_t form) {
   return absl::OkStatus();
 }
 
-void Run(std::string_view input) {
+void RunSql(std::string_view input) {
   static const std::shared_ptr<const FilesInMemory> kFiles = MakeFiles();
   const std::string& type = kTypes[TakeChoice(input, kTypes.size())];
   const size_t manner = TakeChoice(input);
@@ -155,7 +155,7 @@ void Run(std::string_view input) {
       << status;
 }
 
-std::vector<std::string> MakeSeeds() {
+std::vector<std::string> SqlSeeds() {
   std::vector<std::string> seeds;
   for (const auto& [type, sql] : Scripts().queries)
     seeds.push_back(Choice(type) + Choice(seeds.size()) + sql);
@@ -190,7 +190,7 @@ struct WordClass {
 };
 
 std::vector<WordClass> MakeWordClasses() {
-  std::string text = absl::StrJoin(MakeSeeds(), " ");
+  std::string text = absl::StrJoin(SqlSeeds(), " ");
   std::string manual = ReadFile(SourcePath("docs/sql.md"));
   RE2::GlobalReplace(&manual, "`([A-Z_0-9]+)`", "\\1(");
   std::vector<WordClass> classes;
@@ -248,6 +248,6 @@ void ReplaceWord(Random& random, std::string& input) {
 
 }  // namespace
 
-FuzzTarget SqlTarget() { return {"sql", Run, MakeSeeds, ReplaceWord}; }
+FuzzTarget SqlTarget() { return {"sql", RunSql, SqlSeeds, ReplaceWord}; }
 
 }  // namespace pinstripe::test

@@ -17,7 +17,7 @@ namespace {
 
 constexpr char kSeparator[] = "\xf7\xf6";
 
-void Run(std::string_view input) {
+void RunWire(std::string_view input) {
   const auto& [prototype, schema] = MessageTypes()[TakeChoice(input, MessageTypes().size())];
   const std::unique_ptr<google::protobuf::Message> message(prototype.New());
   static ParseTables tables;
@@ -56,7 +56,7 @@ void Run(std::string_view input) {
   EXPECT_TRUE(rest.empty());
 }
 
-std::vector<std::string> MakeSeeds() {
+std::vector<std::string> WireSeeds() {
   std::vector<std::string> seeds;
   Random random(1);
   for (size_t i = 0; i < 6 * MessageTypes().size(); ++i) {
@@ -92,6 +92,6 @@ void Nest(Random& random, std::string& input) {
 
 }  // namespace
 
-FuzzTarget WireTarget() { return {"wire", Run, MakeSeeds, Nest}; }
+FuzzTarget WireTarget() { return {"wire", RunWire, WireSeeds, Nest}; }
 
 }  // namespace pinstripe::test

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

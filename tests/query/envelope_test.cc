@@ -1,7 +1,7 @@
 // Reading into an Any, and into bytes that hold a message.
 #include <gmock/gmock.h>
 
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

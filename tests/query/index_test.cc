@@ -4,15 +4,15 @@
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
-#include "tests/query/tables.h"
 #include "tests/support/random.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {
 
 using testing::HasSubstr;
 
-constexpr int kRecords = 20'000;
+constexpr int kIndexedRecords = 20'000;
 constexpr int kPageRecords = 500;
 
 class Indexes : public testing::Test, protected Folder {
@@ -20,7 +20,7 @@ class Indexes : public testing::Test, protected Folder {
   Indexes() {
     Random random(5);
     google::protobuf::DynamicMessageFactory factory;
-    for (int i = 0; i < kRecords; ++i) {
+    for (int i = 0; i < kIndexedRecords; ++i) {
       ids.push_back(absl::BytesToHexString(random.Bytes(16)));
       numbers.push_back(random.OneIn(2000) ? 0 : static_cast<int32_t>(random.Bits()));
       // Each row group has words of its own, whose bounds are alike.
@@ -59,7 +59,7 @@ class Indexes : public testing::Test, protected Folder {
 TEST_F(Indexes, IdsGetAFilterUnaskedAndDictionariesServeLists) {
   Shred({});
   int pages = 0;
-  for (int row = 0; row < kRecords; row += 499) {
+  for (int row = 0; row < kIndexedRecords; row += 499) {
     const std::string condition = "id = '" + ids[row] + "'";
     EXPECT_EQ(Rows(condition), absl::StrCat(row, "\n"));
     pages += PagesRead(condition) - 1;
@@ -81,7 +81,7 @@ TEST_F(Indexes, FiltersThatAreAskedForFindEveryValue) {
   // Zeros are not stored, so the filter does not have them.
   for (const int32_t number : {numbers[3], numbers[12'345], 0}) {
     std::string expected;
-    for (int row = 0; row < kRecords; ++row) {
+    for (int row = 0; row < kIndexedRecords; ++row) {
       if (numbers[row] == number) absl::StrAppend(&expected, row, "\n");
     }
     EXPECT_EQ(Rows(absl::StrCat("number = ", number)), expected);

@@ -1,8 +1,8 @@
 // Queries on files whose schema was inferred from JSON.
 #include <gmock/gmock.h>
 
-#include "tests/query/tables.h"
 #include "tests/support/json.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "query/index/join_index.h"
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

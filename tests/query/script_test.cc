@@ -14,7 +14,7 @@
 #include <toml++/toml.h>
 
 #include "tests/query/script.h"
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

@@ -13,7 +13,7 @@
 #include "query/exec/core/splittable.h"
 #include "query/index/row_order.h"
 #include "query/plan/bind/planner.h"
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {
@@ -22,7 +22,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr int kRecords = 30000;
+constexpr int kSpillRecords = 30000;
 
 // Record i has the time i. Half of the records have the user 0, and others have ids beyond int64.
 class Spill : public testing::Test {
@@ -30,7 +30,7 @@ class Spill : public testing::Test {
   static void SetUpTestSuite() {
     std::mt19937_64 random(1);
     std::vector<std::string> records;
-    for (int i = 0; i < kRecords; ++i) {
+    for (int i = 0; i < kSpillRecords; ++i) {
       const uint64_t user = random() % 2 == 0 ? 0 : random() % 9000 * 0x9e3779b97f4a7c15;
       std::string& text = records.emplace_back(absl::StrFormat(
           "time_us: %d user_id: %d status: %d url: '/a/long/prefix/%d' latency_ms: %d.25", i, user,
@@ -193,7 +193,7 @@ TEST_F(Spill, PartialsFromOtherPlansOfTheQueryMerge) {
     plan().SavePartial(settings, one);
     plan().MergePartials(settings, std::vector{one.view(), one.view()}, two);
     plan().UsePartials({std::string(two.view()), std::string(one.view())});
-    query::Pipeline pipeline(*plans.back().top, settings);
+    query::PartRunner pipeline(*plans.back().top, settings);
     const query::Field& field = *plans.back().columns[0].field;
     std::vector<int64_t> values;
     for (size_t part = 0; part < pipeline.parts(); ++part) {
@@ -208,9 +208,9 @@ TEST_F(Spill, PartialsFromOtherPlansOfTheQueryMerge) {
   for (const uint64_t limit_bytes : {0, 100'000}) {
     EXPECT_EQ(finish("SELECT COUNT(*) * 10 + COUNT(DISTINCT time_us) FROM t GROUP BY time_us // 2",
                      limit_bytes),
-              std::vector<int64_t>(kRecords / 2, 62));
+              std::vector<int64_t>(kSpillRecords / 2, 62));
     EXPECT_EQ(finish("SELECT time_us FROM t ORDER BY 1 DESC LIMIT 3 OFFSET 2", limit_bytes),
-              (std::vector<int64_t>{kRecords - 1, kRecords - 2, kRecords - 2}));
+              (std::vector<int64_t>{kSpillRecords - 1, kSpillRecords - 2, kSpillRecords - 2}));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
-#include "tests/query/tables.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "testdata/cases/edge3.pb.h"
-#include "tests/query/tables.h"
 #include "tests/support/random.h"
+#include "tests/support/tables.h"
 
 namespace pinstripe::test {
 namespace {

@@ -1,6 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(query_test ${sources})
-target_link_libraries(query_test PRIVATE test_support test_messages tomlplusplus::tomlplusplus GTest::gtest_main)
-add_dependencies(query_test pinstripe)
-gtest_discover_tests(query_test DISCOVERY_MODE PRE_TEST)
-pinstripe_precompile(query_test <gmock/gmock.h>)
