@@ -1,13 +1,10 @@
 #include "arrow_io/out_stream.h"
 
-#include <cerrno>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <optional>
-#include <thread>
+#include <absl/cleanup/cleanup.h>
 
-#include "base/exceptions.h"
+#include <array>
+#include <cerrno>
+
 #include "base/status.h"
 #include "base/threads.h"
 
@@ -27,12 +24,8 @@ class Stream {
       : source_(std::move(source)), check_interrupt_(std::move(check_interrupt)) {}
 
   ~Stream() {
-    {
-      const std::lock_guard lock(mutex_);
-      source_->Abandon();
-    }
-    changed_.notify_all();
-    if (thread_.joinable()) thread_.join();
+    source_->Abandon();
+    order_.Fail(absl::CancelledError());
   }
 
   int GetSchema(ArrowSchema& out) {
@@ -64,50 +57,44 @@ class Stream {
   }
 
   absl::Status Take(ArrowArray& out) {
-    constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
-    if (!thread_.joinable()) {
-      PIN_ASSIGN_OR_RETURN(thread_, StartThread([this] { Produce(); }));
+    if (producer_ == nullptr) {
+      PIN_ASSIGN_OR_RETURN(producer_, Thread::Start([this] { return Produce(); }));
     }
-    while (true) {
-      if (check_interrupt_) PIN_RETURN_IF_ERROR(check_interrupt_());
-      std::unique_lock lock(mutex_);
-      if (!changed_.wait_for(lock, kTimeBetweenChecks, [&] { return !waiting_.empty() || end_; }))
-        continue;
-      out = {};
-      if (waiting_.empty()) return *end_;
-      out = waiting_.front().Take();
-      waiting_.pop_front();
-      changed_.notify_all();
+    const std::function<absl::Status()> check = [this] {
+      if (check_interrupt_) order_.Fail(CatchAsStatus(check_interrupt_));
+      return order_.status();
+    };
+    PIN_RETURN_IF_ERROR(check());
+    const CheckingWhileWaiting checking(check);
+    out = {};
+    const auto take = [&] {
+      out = waiting_[taken_++ % waiting_.size()].Take();
       return absl::OkStatus();
-    }
+    };
+    if (order_.Deliver(taken_, take)) return absl::OkStatus();
+    PIN_RETURN_IF_ERROR(order_.status());
+    // The source's own failure comes after the batches that it made before it.
+    return producer_->Join();
   }
 
-  void Produce() {
-    const auto emit = [&](ArrowOwned<ArrowArray> batch) {
-      std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] {
-        return waiting_.size() < kMaxWaitingBatches || !source_->CheckAbandoned().ok();
-      });
-      waiting_.push_back(std::move(batch));
-      changed_.notify_all();
-      return source_->CheckAbandoned();
-    };
-    const absl::Status status = CatchAsStatus([&] { return source_->Run(emit); });
-    const std::lock_guard lock(mutex_);
-    end_ = status;
-    changed_.notify_all();
+  absl::Status Produce() {
+    const absl::Cleanup at_end = [&] { order_.Close(); };
+    return source_->Run([&](ArrowOwned<ArrowArray> batch) {
+      PIN_ASSIGN_OR_RETURN(const size_t number, order_.Begin());
+      static_cast<ArrowArray&>(waiting_[number % waiting_.size()]) = batch.Take();
+      order_.Finish(number);
+      return absl::OkStatus();
+    });
   }
 
   std::unique_ptr<BatchSource> source_;
   std::function<absl::Status()> check_interrupt_;
   absl::Status failure_;
   std::string error_;
-  std::thread thread_;
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<ArrowOwned<ArrowArray>> waiting_;
-  std::optional<absl::Status> end_;
+  std::array<ArrowOwned<ArrowArray>, kMaxWaitingBatches> waiting_;
+  TaskOrder order_{kMaxWaitingBatches};
+  size_t taken_ = 0;
+  std::unique_ptr<Thread> producer_;  // Last, since it uses the others until it is destroyed.
 };
 
 Stream& Of(ArrowArrayStream* stream) { return *static_cast<Stream*>(stream->private_data); }

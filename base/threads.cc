@@ -1,21 +1,18 @@
 #include "base/threads.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <exception>
-#include <forward_list>
-#include <mutex>
-#include <new>
 #include <system_error>
 #include <utility>
 
 #include "base/control_groups.h"
 #include "base/memory_limit.h"
+#include "base/status.h"
 
 namespace pinstripe {
 namespace {
@@ -24,10 +21,7 @@ constexpr absl::Duration kTimeBetweenChecks = absl::Milliseconds(20);
 
 thread_local const std::function<absl::Status()>* check_while_waiting = nullptr;
 
-void CheckWhileWaiting() {
-  if (check_while_waiting != nullptr && *check_while_waiting)
-    (*check_while_waiting)().IgnoreError();
-}
+bool HasCheckWhileWaiting() { return check_while_waiting != nullptr && *check_while_waiting; }
 
 // In a library that was loaded late, as Python's are, a thread's variables are allocated on first
 // use, and the process aborts if that fails. Throwing uses those of the C++ runtime, so both those
@@ -37,56 +31,11 @@ void ClaimThreadVariables() {
   [[maybe_unused]] const void* const volatile ours = check_while_waiting;
 }
 
-// A thread that starts on another core than its creator's. Left to itself, Linux may queue it
-// behind the creator until it next balances the cores, and a small query is over by then.
-class Worker {
- public:
-  Worker(absl::FunctionRef<void(int)> work, int number) : work_(work), number_(number) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    const int own_core = sched_getcpu();
-    moved_ = own_core >= 0 && sched_getaffinity(0, sizeof cores_, &cores_) == 0 &&
-             CPU_COUNT(&cores_) > 1;
-    if (moved_) {
-      cpu_set_t others = cores_;
-      CPU_CLR(own_core, &others);
-      pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
-    }
-    started_ = pthread_create(&thread_, &attributes, Run, this) == 0;
-    pthread_attr_destroy(&attributes);
-  }
-  Worker(const Worker&) = delete;
-  ~Worker() {
-    for (; started_; CheckWhileWaiting()) {
-      const timespec deadline = absl::ToTimespec(absl::Now() + kTimeBetweenChecks);
-      if (pthread_timedjoin_np(thread_, nullptr, &deadline) != ETIMEDOUT) return;
-    }
-  }
-
-  bool started() const { return started_; }
-
- private:
-  static void* Run(void* worker) {
-    const Worker& self = *static_cast<Worker*>(worker);
-    if (self.moved_) sched_setaffinity(0, sizeof self.cores_, &self.cores_);
-    ClaimThreadVariables();
-    self.work_(self.number_);
-    return nullptr;
-  }
-
-  absl::FunctionRef<void(int)> work_;
-  int number_;
-  cpu_set_t cores_;
-  bool moved_;
-  bool started_;
-  pthread_t thread_;
-};
-
-// How a piece of work ended, in a form that can pass to another thread.
-struct Outcome {
-  static Outcome Of(absl::FunctionRef<absl::Status()> work) {
+// How a task ended, in a form that can pass to another thread.
+struct TaskOutcome {
+  static TaskOutcome Of(TaskFunction run, int worker, size_t task) {
     try {
-      return {work()};
+      return {run(worker, task)};
     } catch (const std::bad_alloc&) {
       return {OutOfMemoryError()};
     } catch (...) {
@@ -102,38 +51,6 @@ struct Outcome {
   absl::Status status;
   std::exception_ptr thrown;
 };
-
-// Lets tasks that run in parallel take their last step one at a time, in order of their numbers.
-// Every number from 0 up must take its turn, failed tasks too.
-class Turnstile {
- public:
-  // Waits for the turn of `task`, then runs `step`, unless an earlier step failed. `step`
-  // must not throw. Returns the first failure so far.
-  absl::Status InTurn(size_t task, absl::FunctionRef<absl::Status()> step);
-
- private:
-  std::mutex mutex_;
-  std::condition_variable turned_;
-  size_t next_ = 0;
-  absl::Status status_;
-};
-
-absl::Status Turnstile::InTurn(size_t task, absl::FunctionRef<absl::Status()> step) {
-  std::unique_lock lock(mutex_);
-  while (!turned_.wait_for(lock, absl::ToChronoMilliseconds(kTimeBetweenChecks),
-                           [&] { return next_ == task; })) {
-    lock.unlock();
-    CheckWhileWaiting();
-    lock.lock();
-  }
-  // A step may take long, and those who wait need the lock to wake up.
-  lock.unlock();
-  if (status_.ok()) status_ = step();
-  lock.lock();
-  ++next_;
-  turned_.notify_all();
-  return status_;
-}
 
 }  // namespace
 
@@ -158,19 +75,51 @@ CheckingWhileWaiting::CheckingWhileWaiting(const std::function<absl::Status()>& 
 
 CheckingWhileWaiting::~CheckingWhileWaiting() { check_while_waiting = outer_; }
 
-absl::StatusOr<std::thread> StartThread(std::function<void()> work) {
-  return CatchAsStatus([&]() -> absl::StatusOr<std::thread> {
-    try {
-      return std::thread([work = std::move(work)] {
-        ClaimThreadVariables();
-        work();
-      });
-    } catch (const std::system_error&) {
-      return absl::ResourceExhaustedError(
-          "cannot start a thread; raise the limit on memory (ulimit -v) or on processes "
-          "(ulimit -u, or a container's pids.max)");
-    }
+// The thread starts on another core than its creator's. Left to itself, Linux may queue it behind
+// the creator until it next balances the cores, and a small query is over by then.
+Thread::Thread(std::function<absl::Status()> work) : work_(std::move(work)) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  const int own_core = sched_getcpu();
+  is_moved_ =
+      own_core >= 0 && sched_getaffinity(0, sizeof cores_, &cores_) == 0 && CPU_COUNT(&cores_) > 1;
+  if (is_moved_) {
+    cpu_set_t others = cores_;
+    CPU_CLR(own_core, &others);
+    pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+  }
+  int error = pthread_create(&id_, &attributes, Run, this);
+  // A sandbox may forbid choosing cores.
+  if (error != 0 && error != EAGAIN) error = pthread_create(&id_, nullptr, Run, this);
+  is_joinable_ = error == 0;
+  pthread_attr_destroy(&attributes);
+}
+
+absl::StatusOr<std::unique_ptr<Thread>> Thread::Start(std::function<absl::Status()> work) {
+  return CatchAsStatus([&]() -> absl::StatusOr<std::unique_ptr<Thread>> {
+    std::unique_ptr<Thread> thread(new Thread(std::move(work)));
+    if (thread->is_joinable_) return thread;
+    return absl::ResourceExhaustedError(
+        "cannot start a thread; raise the limit on memory (ulimit -v) or on processes "
+        "(ulimit -u, or a container's pids.max)");
   });
+}
+
+void* Thread::Run(void* thread) {
+  Thread& self = *static_cast<Thread*>(thread);
+  if (self.is_moved_) sched_setaffinity(0, sizeof self.cores_, &self.cores_);
+  ClaimThreadVariables();
+  self.status_ = CatchAsStatus(self.work_);
+  return nullptr;
+}
+
+absl::Status Thread::Join() {
+  while (is_joinable_) {
+    const timespec deadline = absl::ToTimespec(absl::Now() + kTimeBetweenChecks);
+    is_joinable_ = pthread_timedjoin_np(id_, nullptr, &deadline) == ETIMEDOUT;
+    if (is_joinable_ && HasCheckWhileWaiting()) CatchAsStatus(*check_while_waiting).IgnoreError();
+  }
+  return status_;
 }
 
 std::future<absl::Status> RunInBackground(std::function<absl::Status()> work) {
@@ -187,28 +136,15 @@ std::future<absl::Status> RunInBackground(std::function<absl::Status()> work) {
   }
 }
 
-void RunOnThreads(int threads, absl::FunctionRef<void(int worker)> work) {
+absl::Status ParallelFor(int threads, size_t tasks, TaskFunction run) {
   ClaimThreadVariables();
-  std::forward_list<Worker> others;
-  try {
-    for (int worker = 1; worker < threads; ++worker) {
-      if (!others.emplace_front(work, worker).started()) break;
-    }
-  } catch (const std::bad_alloc&) {
-    // The threads that did start share the work.
-  }
-  work(0);
-}
-
-absl::Status ParallelFor(int threads, size_t tasks,
-                         absl::FunctionRef<absl::Status(int worker, size_t task)> run) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   size_t failed_task = tasks;
-  Outcome failure;
-  RunOnThreads(static_cast<int>(std::min<size_t>(threads, tasks)), [&](int worker) {
+  TaskOutcome failure;
+  const auto work = [&](int worker) {
     for (size_t task = next++; task < tasks; task = next++) {
-      Outcome outcome = Outcome::Of([&] { return run(worker, task); });
+      TaskOutcome outcome = TaskOutcome::Of(run, worker, task);
       if (outcome.status.ok()) continue;
       next = tasks;
       const std::lock_guard lock(mutex);
@@ -217,24 +153,107 @@ absl::Status ParallelFor(int threads, size_t tasks,
         failure = std::move(outcome);
       }
     }
-  });
-  return failure.ReturnOrThrow();
+    return absl::OkStatus();
+  };
+  std::vector<std::unique_ptr<Thread>> others;
+  const auto start_others = [&] {
+    const int workers = static_cast<int>(std::min<size_t>(threads, tasks));
+    if (workers > 1) others.reserve(workers - 1);
+    for (int worker = 1; worker < workers; ++worker) {
+      PIN_ASSIGN_OR_RETURN(auto thread, Thread::Start([&work, worker] { return work(worker); }));
+      others.push_back(std::move(thread));
+    }
+    return absl::OkStatus();
+  };
+  // The threads that do start share the work.
+  CatchAsStatus(start_others).IgnoreError();
+  absl::Status status = work(0);
+  for (const auto& thread : others) status.Update(thread->Join());
+  return failure.status.ok() ? status : failure.ReturnOrThrow();
 }
 
-absl::Status ParallelForInOrder(int threads, size_t tasks,
-                                absl::FunctionRef<absl::Status(int worker, size_t task)> run,
-                                absl::FunctionRef<absl::Status(int worker, size_t task)> in_turn) {
-  Turnstile turnstile;
-  return ParallelFor(threads, tasks, [&](int worker, size_t task) {
-    Outcome outcome = Outcome::Of([&] { return run(worker, task); });
-    // A task that has failed takes its turn too, so that the others do not wait for ever.
-    const absl::Status so_far = turnstile.InTurn(task, [&] {
-      if (outcome.status.ok()) outcome = Outcome::Of([&] { return in_turn(worker, task); });
-      return outcome.status;
+std::unique_lock<std::mutex> TaskOrder::Await(absl::FunctionRef<bool()> is_met) {
+  const auto may_go_on = [&] { return !status_.ok() || is_met(); };
+  std::unique_lock lock(mutex_);
+  if (!HasCheckWhileWaiting()) changed_.wait(lock, may_go_on);
+  while (!changed_.wait_for(lock, absl::ToChronoMilliseconds(kTimeBetweenChecks), may_go_on)) {
+    lock.unlock();
+    CatchAsStatus(*check_while_waiting).IgnoreError();
+    lock.lock();
+  }
+  return lock;
+}
+
+absl::StatusOr<size_t> TaskOrder::Begin() {
+  const auto lock = Await([&] { return begun_ < delivered_ + is_finished_.size(); });
+  PIN_RETURN_IF_ERROR(status_);
+  return begun_++;
+}
+
+void TaskOrder::Finish(size_t task) {
+  const std::lock_guard lock(mutex_);
+  is_finished_[task % is_finished_.size()] = true;
+  if (task == delivered_) changed_.notify_all();
+}
+
+bool TaskOrder::Deliver(size_t task, absl::FunctionRef<absl::Status()> deliver) {
+  const size_t slot = task % is_finished_.size();
+  const auto is_next = [&] { return task == delivered_ && is_finished_[slot]; };
+  auto lock = Await([&] { return is_next() || (is_closed_ && task >= begun_); });
+  if (!status_.ok() || !is_next()) return false;
+  lock.unlock();
+  const absl::Status status = CatchAsStatus(deliver);
+  lock.lock();
+  status_.Update(status);
+  is_finished_[slot] = false;
+  ++delivered_;
+  changed_.notify_all();
+  return status.ok();
+}
+
+void TaskOrder::AwaitAllDelivered() {
+  Await([&] { return delivered_ == begun_; });
+}
+
+void TaskOrder::Close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  changed_.notify_all();
+}
+
+void TaskOrder::Reopen() {
+  is_closed_ = false;
+  begun_ = delivered_ = 0;
+}
+
+void TaskOrder::Fail(const absl::Status& failure) {
+  const std::lock_guard lock(mutex_);
+  status_.Update(failure);
+  if (!status_.ok()) changed_.notify_all();
+}
+
+absl::Status TaskOrder::status() {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+absl::Status ParallelForInOrder(int threads, size_t tasks, TaskFunction run, TaskFunction deliver) {
+  TaskOrder order(std::max(threads, 1));
+  TaskOutcome last;
+  const absl::Status status = ParallelFor(threads, tasks, [&](int worker, size_t /*count*/) {
+    PIN_ASSIGN_OR_RETURN(const size_t task, order.Begin());
+    // If this thread is cancelled, the others must not wait for its task.
+    absl::Cleanup if_cancelled = [&] { order.Fail(absl::CancelledError()); };
+    const TaskOutcome outcome = TaskOutcome::Of(run, worker, task);
+    order.Finish(task);
+    order.Deliver(task, [&] {
+      last = outcome.status.ok() ? TaskOutcome::Of(deliver, worker, task) : outcome;
+      return last.status;
     });
-    outcome.status.Update(so_far);
-    return outcome.ReturnOrThrow();
+    std::move(if_cancelled).Cancel();
+    return absl::OkStatus();
   });
+  return last.status.ok() ? status : last.ReturnOrThrow();
 }
 
 }  // namespace pinstripe

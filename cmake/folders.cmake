@@ -6,7 +6,7 @@ set(library_folders
   format/encodings format/pages format
   shredder assembler
   text text/json/scan text/json/mapping text/json/inferred text/json text/text_format
-  writer/batch writer/input writer/output writer/order writer
+  writer/records writer/input writer/output writer/order writer
   table
   query/runtime query/values query/index query/functions query/aggregates query/expr
   query/exec/core query/exec/spill query/exec/scan query/exec/stream query/exec/sort

@@ -6,7 +6,7 @@
 #include "assembler/stripe_reader.h"
 #include "base/status.h"
 #include "format/encodings/strings.h"
-#include "writer/batch/sort_keys.h"
+#include "writer/order/sort_keys.h"
 
 namespace pinstripe {
 namespace {

@@ -71,7 +71,7 @@ absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& 
         "inspect --schema prints for a sample");
   }
   // An output that cannot be made should not be found out only after a pipe has been used up.
-  PIN_RETURN_IF_ERROR(WriteJob::Check(output, options));
+  PIN_RETURN_IF_ERROR(CheckCanWrite(output, options));
   if (!IsWrittenInPlace(output))
     PIN_RETURN_IF_ERROR(OpenOutput(output, Output::Sync::kNo, {}).status());
   std::vector<SurveyedInput> surveyed;

@@ -9,8 +9,8 @@
 #include "format/row_group_check.h"
 #include "library/order_check.h"
 #include "pinstripe/writer.h"
-#include "writer/batch/sort_keys.h"
 #include "writer/input/inference.h"
+#include "writer/order/sort_keys.h"
 #include "writer/output/replacement.h"
 
 namespace pinstripe {

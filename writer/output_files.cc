@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "pinstripe/paths.h"
 #include "writer/input/inference.h"
+#include "writer/output/endings.h"
 #include "writer/output/replacement.h"
 
 namespace pinstripe {
@@ -28,10 +29,27 @@ std::string StemOf(const std::string& path) {
 
 }  // namespace
 
-absl::Status CheckSparesInputs(const std::string& path, const WriteOptions& options,
-                               const std::vector<std::string>& inputs) {
+absl::Status CheckOutputIsNotAnInput(const std::string& path, const WriteOptions& options,
+                                     const std::vector<std::string>& inputs) {
   PIN_RETURN_IF_ERROR(CheckIsNoInput(path, inputs));
   return options.skip_bad ? CheckIsNoInput(path + kBadEnding, inputs) : absl::OkStatus();
+}
+
+absl::Status CheckCanWrite(const std::string& path, const WriteOptions& options) {
+  constexpr uint32_t kMaxRowGroupBytes = 1 << 29;
+  if (options.row_group_records == 0 || options.row_group_records > kMaxRowGroupRecords ||
+      options.row_group_bytes == 0 || options.row_group_bytes > kMaxRowGroupBytes) {
+    return absl::InvalidArgumentError(absl::StrCat("a row group's limits must be from 1 to ",
+                                                   kMaxRowGroupRecords, " records and from 1 to ",
+                                                   kMaxRowGroupBytes, " bytes"));
+  }
+  if (IsWrittenInPlace(path) && (options.skip_bad || Rolls(options))) {
+    return absl::InvalidArgumentError(
+        "rolling and skipping bad records make files beside the output, so it needs a file's name");
+  }
+  PIN_RETURN_IF_ERROR(CheckOutputIsNotAnInput(path, options, options.made_from));
+  PIN_RETURN_IF_ERROR(PackingFor(path, Content::kPinstripe).status());
+  return options.overwrite || Rolls(options) ? absl::OkStatus() : CheckReplacesOnlyPinstripe(path);
 }
 
 std::vector<std::string> FindPartialFiles(const std::string& path, const WriteOptions& options) {
@@ -116,7 +134,7 @@ absl::Status OutputFiles::Append(std::span<const EncodedRowGroup> row_groups) {
     PIN_RETURN_IF_ERROR(AppendToFile(row_group));
     if (roll_bytes_ != 0 && file_->size_bytes() >= roll_bytes_) PIN_RETURN_IF_ERROR(Finish(false));
   }
-  return replaces_draft ? DropSpare() : absl::OkStatus();
+  return replaces_draft ? DropBackup() : absl::OkStatus();
 }
 
 absl::Status OutputFiles::AppendToFile(const EncodedRowGroup& row_group) {
@@ -137,13 +155,15 @@ absl::Status OutputFiles::AppendDraft(std::span<const EncodedRowGroup> row_group
   return absl::OkStatus();
 }
 
-// A crash between cutting the draft off and writing its replacement finds the records in the spare.
+// A crash between cutting the draft off and writing its replacement finds the records in the
+// backup.
 absl::Status OutputFiles::TakeBackDraft(std::span<const EncodedRowGroup> replacement) {
-  PIN_ASSIGN_OR_RETURN(FileWriter spare, Begin(OpenTwin(file_->output())));
-  for (const EncodedRowGroup& row_group : replacement) PIN_RETURN_IF_ERROR(spare.Append(row_group));
-  PIN_RETURN_IF_ERROR(spare.output().Persist());
-  kept_spare_path_ = spare.output().Keep();
-  spare_ = std::move(spare);
+  PIN_ASSIGN_OR_RETURN(FileWriter backup, Begin(OpenTwin(file_->output())));
+  for (const EncodedRowGroup& row_group : replacement)
+    PIN_RETURN_IF_ERROR(backup.Append(row_group));
+  PIN_RETURN_IF_ERROR(backup.output().Persist());
+  kept_backup_path_ = backup.output().Keep();
+  backup_ = std::move(backup);
   file_->KeepOnly(*std::exchange(draft_start_, std::nullopt));
   return Truncate(file_->output(), file_->size_bytes());
 }
@@ -152,17 +172,17 @@ absl::Status OutputFiles::SetDraftAside() {
   if (!status_.ok() || !draft_start_.has_value()) return status_;
   absl::StatusOr<FileWriter> fresh = Begin(OpenTwin(file_->output()));
   PIN_RETURN_IF_ERROR(status_ = fresh.status());
-  kept_spare_path_ = std::exchange(kept_path_, "");
-  spare_ = std::exchange(file_, *std::move(fresh));
+  kept_backup_path_ = std::exchange(kept_path_, "");
+  backup_ = std::exchange(file_, *std::move(fresh));
   draft_start_.reset();
   return absl::OkStatus();
 }
 
-absl::Status OutputFiles::DropSpare() {
-  if (!spare_.has_value()) return absl::OkStatus();
+absl::Status OutputFiles::DropBackup() {
+  if (!backup_.has_value()) return absl::OkStatus();
   PIN_RETURN_IF_ERROR(Persist());
-  unlink(std::exchange(kept_spare_path_, "").c_str());
-  spare_.reset();
+  unlink(std::exchange(kept_backup_path_, "").c_str());
+  backup_.reset();
   return absl::OkStatus();
 }
 
@@ -192,7 +212,7 @@ absl::Status OutputFiles::WriteBadRecords(std::string_view bytes) {
   return status_ = bad_file_->Write(bytes);
 }
 
-void OutputFiles::SpareEarlierFile() {
+void OutputFiles::AvoidReplacing() {
   if (!replaces()) return;
   name_ = NameInSeries(FollowLinks(name_));
   Redirect(file_->output(), name_);
@@ -224,25 +244,25 @@ void OutputFiles::Keep() {
 absl::Status OutputFiles::Abandon(const absl::Status& failure) {
   if (file_.has_value() && !is_empty_ && (keeps_partial_files_ || !kept_path_.empty())) Keep();
   file_.reset();
-  spare_.reset();
+  backup_.reset();
   bad_file_ = nullptr;
   status_ = failure;
-  if (kept_path_.empty() && kept_spare_path_.empty()) return failure;
+  if (kept_path_.empty() && kept_backup_path_.empty()) return failure;
   return {
       failure.code(),
       absl::StrCat(
-          failure.message(), "\nWhat had been written is kept in ", kept_spare_path_,
-          kept_path_.empty() || kept_spare_path_.empty() ? "" : " and, perhaps overlapping, in ",
+          failure.message(), "\nWhat had been written is kept in ", kept_backup_path_,
+          kept_path_.empty() || kept_backup_path_.empty() ? "" : " and, perhaps overlapping, in ",
           kept_path_, ", for pinstripe recover",
           kept_bad_path_.empty() ? "" : ", and the bad records in ", kept_bad_path_, ".")};
 }
 
 void OutputFiles::Discard() {
-  for (std::string* kept : {&kept_path_, &kept_bad_path_, &kept_spare_path_}) {
+  for (std::string* kept : {&kept_path_, &kept_bad_path_, &kept_backup_path_}) {
     if (!kept->empty()) unlink(std::exchange(*kept, "").c_str());
   }
   file_.reset();
-  spare_.reset();
+  backup_.reset();
   bad_file_ = nullptr;
 }
 

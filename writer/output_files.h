@@ -20,8 +20,11 @@ inline bool Rolls(const WriteOptions& options) {
 }
 
 // InvalidArgument if writing to `path` would replace one of `inputs`.
-absl::Status CheckSparesInputs(const std::string& path, const WriteOptions& options,
-                               const std::vector<std::string>& inputs);
+absl::Status CheckOutputIsNotAnInput(const std::string& path, const WriteOptions& options,
+                                     const std::vector<std::string>& inputs);
+
+// The failures of Writer::Create that need no schema to be found.
+absl::Status CheckCanWrite(const std::string& path, const WriteOptions& options);
 
 // The file that a writer makes, or the series of them, each with its file of bad records. Use it
 // from one thread at a time.
@@ -57,13 +60,13 @@ class OutputFiles {
 
   absl::Status AppendDraft(std::span<const EncodedRowGroup> row_groups, std::string_view bad_bytes);
   // For records that will come again in another order: the draft stays in its partial file, as the
-  // spare, and the open file starts anew in another.
+  // backup, and the open file starts anew in another.
   absl::Status SetDraftAside();
-  // Removes the spare, if there is one, once the open file is synced.
-  absl::Status DropSpare();
+  // Removes the backup, if there is one, once the open file is synced.
+  absl::Status DropBackup();
 
   // Gives the open file a name as in a series, so that it replaces nothing.
-  void SpareEarlierFile();
+  void AvoidReplacing();
   // Finishes the open file, if there is one. With `keep_empty` false, one that holds nothing stays
   // open. After any failure, the open file is never finished.
   absl::Status Finish(bool keep_empty);
@@ -112,8 +115,8 @@ class OutputFiles {
   std::optional<size_t> draft_start_;
   size_t drafted_bad_bytes_ = 0;
   // A second partial file, which holds the draft's records while they are written for good.
-  std::optional<FileWriter> spare_;
-  std::string kept_spare_path_;
+  std::optional<FileWriter> backup_;
+  std::string kept_backup_path_;
 
   WriteSummary finished_;
 };

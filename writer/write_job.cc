@@ -1,50 +1,24 @@
 #include "writer/write_job.h"
 
-#include "base/block_reuse.h"
-#include "base/io/output.h"
-#include "base/memory_limit.h"
+#include <thread>
+
 #include "base/status.h"
-#include "base/threads.h"
 #include "format/column_writer.h"
 #include "pinstripe/paths.h"
 #include "text/json/syntax.h"
 #include "text/text_format/text_format.h"
 #include "wire/record_frames.h"
-#include "writer/batch/progress.h"
-#include "writer/batch/row_group_builder.h"
-#include "writer/batch/sort_keys.h"
 #include "writer/input/json_fit.h"
 #include "writer/input/splitter.h"
-#include "writer/output/endings.h"
+#include "writer/order/sort_keys.h"
 #include "writer/output/replacement.h"
+#include "writer/records/progress.h"
 
 namespace pinstripe {
 namespace {
 
 // Text takes two or three times the room of its wire bytes.
 constexpr size_t kTextPerRowGroup = 2;
-
-// What a pipeline takes, in row groups, if the data does not compress. Each thread has a batch, its
-// open page, its encoded columns and a result. One more batch is being gathered, and two results
-// wait to be written.
-struct MemoryUse {
-  // An eighth of the limit is left for the sorter and for freed blocks.
-  int ThreadsWithin(const WriteOptions& options) const {
-    const double room = 0.875 * static_cast<double>(MemoryLimitBytes(options.resources));
-    const double threads = (room / options.row_group_bytes - shared) / per_thread;
-    return static_cast<int>(std::clamp<double>(threads, 1, ThreadCount(options.resources.threads)));
-  }
-  // A lone thread is the caller's, and nothing waits for it.
-  uint64_t BytesFor(int threads, const WriteOptions& options) const {
-    return static_cast<uint64_t>((threads * per_thread + (threads > 1 ? shared : 0)) *
-                                 options.row_group_bytes);
-  }
-
-  double per_thread;
-  double shared;
-};
-constexpr MemoryUse kForRecords = {3.5, 3};
-constexpr MemoryUse kForText = {5, 4};
 
 absl::Status Closed() { return absl::FailedPreconditionError("the writer is closed"); }
 
@@ -54,30 +28,17 @@ absl::Status TooLarge() {
 
 }  // namespace
 
-absl::Status WriteJob::Check(const std::string& path, const WriteOptions& options) {
-  constexpr uint32_t kMaxRowGroupBytes = 1 << 29;
-  if (options.row_group_records == 0 || options.row_group_records > kMaxRowGroupRecords ||
-      options.row_group_bytes == 0 || options.row_group_bytes > kMaxRowGroupBytes) {
-    return absl::InvalidArgumentError(absl::StrCat("a row group's limits must be from 1 to ",
-                                                   kMaxRowGroupRecords, " records and from 1 to ",
-                                                   kMaxRowGroupBytes, " bytes"));
-  }
-  if (IsWrittenInPlace(path) && (options.skip_bad || Rolls(options))) {
-    return absl::InvalidArgumentError(
-        "rolling and skipping bad records make files beside the output, so it needs a file's name");
-  }
-  PIN_RETURN_IF_ERROR(CheckSparesInputs(path, options, options.made_from));
-  PIN_RETURN_IF_ERROR(PackingFor(path, Content::kPinstripe).status());
-  return options.overwrite || Rolls(options) ? absl::OkStatus() : CheckReplacesOnlyPinstripe(path);
-}
-
 absl::StatusOr<std::unique_ptr<WriteJob>> WriteJob::Create(const std::string& path,
                                                            const Schema& schema,
                                                            const WriteOptions& options) {
-  PIN_RETURN_IF_ERROR(Check(path, options));
+  PIN_RETURN_IF_ERROR(CheckCanWrite(path, options));
   PIN_RETURN_IF_ERROR(BloomColumns(schema.columns(), options.bloom).status());
   PIN_ASSIGN_OR_RETURN(const RecordOrder order, OrderFor(schema.columns(), options));
-  auto job = std::make_unique<WriteJob>(path, schema, order, options);
+  WriteOptions fitted = options;
+  // A file can end only with a row group, so those must be small beside it.
+  if (options.roll_bytes != 0)
+    fitted.row_group_bytes = std::min<uint64_t>(options.row_group_bytes, options.roll_bytes);
+  auto job = std::make_unique<WriteJob>(path, schema, order, std::move(fitted));
   PIN_RETURN_IF_ERROR(job->files_.Open());
   return job;
 }
@@ -87,71 +48,36 @@ WriteJob::WriteJob(const std::string& path, Schema schema, const RecordOrder& or
     : schema_(std::move(schema)),
       options_(std::move(options)),
       checker_(schema_.columns(), tables_),
-      files_(path, schema_, order, options_) {
-  // A file can end only with a row group, so those must be small beside it.
-  if (options_.roll_bytes != 0)
-    options_.row_group_bytes = std::min<uint64_t>(options_.row_group_bytes, options_.roll_bytes);
-  const uint64_t limit = MemoryLimitBytes(options_.resources);
-  // That keeps a sixteenth of the limit.
-  FitKeptBlocksTo(limit / 4);
-  const int threads = kForRecords.ThreadsWithin(options_);
-  if (!order.columns.empty()) {
-    constexpr uint64_t kLeastSorterBytes = 256 << 10;
-    const uint64_t taken = limit / 16 + kForRecords.BytesFor(threads, options_);
-    const uint64_t left = std::max({limit - std::min(limit, taken), limit / 16, kLeastSorterBytes});
-    sorter_options_ = options_;
-    sorter_options_.on_progress = [this](const Progress& progress) {
-      if (!is_quiet_ && options_.on_progress) options_.on_progress(progress);
-    };
-    // To interrupt the sorter is to lose its records.
-    sorter_options_.resources.check_interrupt = [this] {
-      const auto& check = options_.resources.check_interrupt;
-      return check && !is_quiet_ && !is_protecting_ ? check() : absl::OkStatus();
-    };
-    sorter_.emplace(order, tables_, sorter_options_, threads, left);
-    sorting_.emplace(
-        threads, options_.skip_bad, [this] { return sorter_->NewWorker(schema_.columns()); },
-        [this](BatchResult& result) {
-          for (Run& run : result.runs) sorter_->Add(std::move(run));
-          return Account(result.report);
-        });
-  }
-  StartShredding(threads);
-}
-
-void WriteJob::StartShredding(int threads) {
-  threads_ = threads;
-  // Near the limit, the process's own memory takes the place of the results that would wait.
-  const bool is_tight =
-      kForRecords.BytesFor(threads, options_) > MemoryLimitBytes(options_.resources) / 4 * 3;
-  shredding_.emplace(
-      threads, options_.skip_bad,
-      [this] { return std::make_unique<RowGroupBuilder>(schema_.columns(), tables_, options_); },
-      [this](BatchResult& result) { return Store(result); }, is_tight ? 0 : 2);
-}
-
-WriteJob::~WriteJob() { StopTimer(); }
+      files_(path, schema_, order, options_),
+      writer_(schema_.columns(), tables_, order, options_,
+              std::bind_front(&WriteJob::ReportSorting, this), files_),
+      deadlines_(options_.roll_age_ms, mutex_) {}
 
 absl::Status WriteJob::Call(absl::FunctionRef<absl::Status()> work) {
   PIN_RETURN_IF_ERROR(process_.Check(path()));
   const std::lock_guard lock(mutex_);
-  absl::Status status = status_.ok() ? Catching(work) : status_;
+  absl::Status status = FailIfThrows(work);
   is_status_told_ = !status_.ok();
-  if (!has_tried_timer_ && status_.ok() && (roll_due_ || draft_due_)) StartTimer();
+  if (status_.ok() && deadlines_.needs_timer()) {
+    deadlines_.StartTimer([this] {
+      is_quiet_ = true;
+      // A failure stays in `status_`, for the next call.
+      absl::Status done = FailIfThrows([&] { return DoWhatIsDue(); });
+      is_quiet_ = false;
+      return done;
+    });
+  }
   return status;
 }
 
-absl::Status WriteJob::Catching(absl::FunctionRef<absl::Status()> work) try {
+absl::Status WriteJob::FailIfThrows(absl::FunctionRef<absl::Status()> work) {
   try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return Fail(OutOfMemoryError());
+    return status_.ok() ? work() : status_;
+  } catch (...) {
+    // It may be a callback that threw.
+    is_quiet_ = true;
+    return FailOn(CurrentExceptionAsStatus());
   }
-} catch (const std::bad_alloc&) {
-  // The records in memory cannot be saved, but those in the partial file can stay.
-  first_pipeline().Drain().IgnoreError();
-  shredding_->Drain().IgnoreError();
-  return status_ = CatchAsStatus([&] { return files_.Abandon(OutOfMemoryError()); });
 }
 
 std::optional<bool> WriteJob::IsOpen() {
@@ -177,7 +103,7 @@ absl::Status WriteJob::EndRecord(size_t offset, size_t size) {
   batch_.Add(offset, size);
   batch_.origins.back().end = offset + size;
   if (!is_protecting_ && options_.keep_unfinished) ProtectRecords();
-  NoteArrival();
+  deadlines_.NoteArrival(is_protecting_);
   return batch_.IsFull(options_) ? Submit() : absl::OkStatus();
 }
 
@@ -211,8 +137,8 @@ absl::Status WriteJob::AddMany(std::span<const std::string_view> records) {
     if (batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
     for (const std::string_view record : records) {
       if (record.size() > kMaxRecordBytes) {
-        return Fail(At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1),
-                       TooLarge()));
+        return FailOn(At(absl::StrCat("record ", submitted_records_ + batch_.records.size() + 1),
+                         TooLarge()));
       }
       const size_t offset = BeginRecord(record.size());
       record.copy(batch_.text.data() + offset, record.size());
@@ -224,10 +150,10 @@ absl::Status WriteJob::AddMany(std::span<const std::string_view> records) {
 
 absl::Status WriteJob::AddFile(const std::string& path, std::optional<Framing> framing) {
   return Call([&] {
-    absl::Status status = CheckSparesInputs(files_.path(), options_, {path});
+    absl::Status status = CheckOutputIsNotAnInput(files_.path(), options_, {path});
     if (status.ok() && files_.IsMorePublicThan(path)) {
       // No other thread may be writing to the files meanwhile.
-      status = first_pipeline().Drain();
+      status = writer_.Drain();
       if (status.ok()) status = files_.AddSource(path);
     }
     if (IsStream(path)) ProtectRecords();
@@ -243,29 +169,25 @@ absl::Status WriteJob::AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>>
 
 absl::Status WriteJob::Read(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
                             Framing framing) {
-  const absl::Status status = input.ok() ? Split(*std::move(input), framing) : input.status();
-  return status.ok() ? status : Fail(status);
+  return FailOn(input.ok() ? Split(*std::move(input), framing) : input.status());
 }
 
 absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing framing) {
   has_read_input_ = true;
   const bool is_textual = IsTextual(framing);
   if (is_textual != batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
-  if (is_textual && !sorter_.has_value() && kForText.ThreadsWithin(options_) < threads_) {
-    PIN_RETURN_IF_ERROR(shredding_->Drain());
-    StartShredding(kForText.ThreadsWithin(options_));
-  }
+  if (is_textual) PIN_RETURN_IF_ERROR(writer_.ExpectText());
   const uint64_t bytes_before = progress_.done_bytes;
   const auto watch = [&](const SequentialInput& read,
                          std::string_view new_bytes) -> absl::StatusOr<bool> {
     progress_.done_bytes = bytes_before + read.position();
     PIN_RETURN_IF_ERROR(ReportProgress(options_, progress_));
-    PIN_RETURN_IF_ERROR(first_pipeline().status());
-    if (!new_bytes.empty()) NoteArrival();
-    return IsPast(roll_due_) || IsPast(draft_due_);
+    PIN_RETURN_IF_ERROR(writer_.status());
+    if (!new_bytes.empty()) deadlines_.NoteArrival(is_protecting_);
+    return deadlines_.IsAnyDue();
   };
   // The sorter's batches do not become row groups, and it has other uses for the memory.
-  const size_t text_bytes = (sorter_.has_value() ? 1 : kTextPerRowGroup) * options_.row_group_bytes;
+  const size_t text_bytes = (writer_.sorts() ? 1 : kTextPerRowGroup) * options_.row_group_bytes;
   JudgeFirstRun judge;
   if (framing == Framing::kJson && options_.drop_unknown_keys && options_.check_fit)
     judge = [this](const TextRun& run) { return CheckKeysFit(run, schema_); };
@@ -275,7 +197,7 @@ absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing fra
                  : NewFrameSplitter(std::move(input), framing, schema_, options_, watch);
   for (auto reached = Splitter::Reached::kPause; reached != Splitter::Reached::kEnd;) {
     PIN_ASSIGN_OR_RETURN(reached, splitter->Fill(batch_));
-    // The ledger words the fault, and an earlier record may have one too.
+    // FailOn reports this fault with its place, or that of an earlier record, in place of this one.
     if (batch_.failure.has_value()) return absl::InternalError("a bad record went unreported");
     if (reached == Splitter::Reached::kFullBatch || batch_.IsFull(options_) ||
         batch_.source.size() >= text_bytes)
@@ -304,83 +226,87 @@ absl::Status WriteJob::Submit() {
   }
   Truncate(checker_.root(), 0);
   checker_.DropColumnsIfMany();
-  PostponeDraft();
+  // The batch now goes to the file, so it needs no draft. One that goes to the sorter does, unless
+  // records are arriving fast.
+  constexpr size_t kLeastFastBytes = 4 << 20;
+  const bool is_fast = batch_.text.size() + batch_.source.size() >= kLeastFastBytes;
+  if (is_protecting_ && (!writer_.sorts() || is_fast)) deadlines_.PostponeDraft();
   submitted_records_ += batch_.records.size();
-  const absl::Status status = first_pipeline().Submit(batch_);
-  return status.ok() ? status : Fail(status);
-}
-
-absl::Status WriteJob::Account(const BatchReport& report) {
-  if (report.skipped_count > 0)
-    PIN_RETURN_IF_ERROR(files_.SaveBadRecords(report.skipped_bytes.view()));
-  return ledger_.Enter(report);
-}
-
-absl::Status WriteJob::Store(BatchResult& result) {
-  // The records before a bad one still count, since the partial file may be kept.
-  absl::Status verdict = Account(result.report);
-  PIN_RETURN_IF_ERROR(files_.Append(result.row_groups));
-  AddCounts(result.summary, summary_);
-  return verdict;
+  return FailOn(writer_.Submit(batch_, /*is_last=*/false));
 }
 
 absl::Status WriteJob::Drain() {
   submitted_records_ += batch_.records.size();
-  if (!batch_.empty()) first_pipeline().SubmitLast(batch_).IgnoreError();
+  if (!batch_.empty()) writer_.Submit(batch_, /*is_last=*/true).IgnoreError();
   batch_ = {};
   drafted_origins_ = 0;
-  return first_pipeline().Drain();
+  return writer_.Drain();
 }
 
 absl::Status WriteJob::DrainToFile() {
   absl::Status verdict = Drain();
-  if (!sorter_.has_value() || (!verdict.ok() && !files_.keeps_partial_files())) return verdict;
-  if (sorter_status_.ok()) sorter_status_ = CatchAsStatus([&] { return DrainSorter(); });
-  return verdict.ok() ? sorter_status_ : verdict;
+  if (verdict.ok() || files_.keeps_partial_files()) verdict.Update(writer_.EmptySorter());
+  return verdict;
 }
 
-absl::Status WriteJob::DrainSorter() {
-  PIN_RETURN_IF_ERROR(files_.SetDraftAside());
-  const auto submit = [&](bool is_last) {
-    batch_.origins.emplace_back();
-    return is_last ? shredding_->SubmitLast(batch_) : shredding_->Submit(batch_);
-  };
-  absl::Status status = sorter_->Drain([&](std::string_view record) {
-    constexpr size_t kLeastLargeBytes = 1 << 20;
-    if (batch_.text.size() >= kLeastLargeBytes)
-      batch_.text.reserve(options_.row_group_bytes + kLeastLargeBytes);
-    batch_.Add(batch_.text.size(), record.size());
-    batch_.text.Append(record);
-    return batch_.IsFull(options_) ? submit(/*is_last=*/false) : absl::OkStatus();
-  });
-  if (status.ok() && !batch_.empty()) status = submit(/*is_last=*/true);
-  batch_.Clear();
-  status.Update(shredding_->Drain());
-  return status.ok() ? files_.DropSpare() : status;
-}
-
-absl::Status WriteJob::Fail(const absl::Status& failure) {
+absl::Status WriteJob::FailOn(const absl::Status& failure) {
+  if (failure.ok()) return failure;
   PIN_RETURN_IF_ERROR(status_);
   // A fault in an earlier record is the one to report, and often the cause of this one.
   status_ = files_.keeps_partial_files() ? DrainToFile() : Drain();
   status_.Update(failure);
-  // The delivering thread may still be at work if the sorter ran out of memory.
-  shredding_->Drain().IgnoreError();
   // In a series, a file that ends early replaces nothing and is as good as any other.
   if (files_.rolls()) files_.Finish(/*keep_empty=*/false).IgnoreError();
-  return status_ = files_.Abandon(status_);
+  return status_ = CatchAsStatus([&] { return files_.Abandon(status_); });
+}
+
+void WriteJob::ProtectRecords() {
+  is_protecting_ = true;
+  files_.KeepPartialFiles();
+}
+
+absl::Status WriteJob::ReportSorting(const Progress& progress) const {
+  if (is_quiet_) return absl::OkStatus();
+  // To interrupt the sorter is to lose its records.
+  if (!is_protecting_) return ReportProgress(options_, progress);
+  if (options_.on_progress) options_.on_progress(progress);
+  return absl::OkStatus();
+}
+
+absl::Status WriteJob::RollIfDue() {
+  if (!deadlines_.TakeRoll()) return absl::OkStatus();
+  PIN_RETURN_IF_ERROR(FailOn(DrainToFile()));
+  return FailOn(files_.Finish(/*keep_empty=*/false));
+}
+
+absl::Status WriteJob::DoWhatIsDue() {
+  PIN_RETURN_IF_ERROR(RollIfDue());
+  if (!deadlines_.TakeDraft()) return absl::OkStatus();
+  PIN_RETURN_IF_ERROR(FailOn(WriteDraft()));
+  return FailOn(files_.Persist());
+}
+
+absl::Status WriteJob::WriteDraft() {
+  // A stream cannot take a draft back, so it gets a short row group for good.
+  if (files_.is_written_in_place()) return Drain();
+  PIN_RETURN_IF_ERROR(writer_.sorts() ? Drain() : writer_.Drain());
+  if (writer_.sorts()) return writer_.DraftFromSorter();
+  if (batch_.origins.size() == drafted_origins_) return absl::OkStatus();
+  const size_t first = std::exchange(drafted_origins_, batch_.origins.size());
+  PIN_ASSIGN_OR_RETURN(const bool has_bad_record, writer_.Draft(batch_.CopyFrom(first)));
+  // The real batch has that record too, and its failure says where the record lies.
+  return has_bad_record ? Drain() : absl::OkStatus();
 }
 
 absl::Status WriteJob::Flush() {
   return Call([&] {
-    if (sorter_.has_value()) {
+    if (writer_.sorts()) {
       return absl::FailedPreconditionError(
           "a writer that orders its records cannot flush them; order the file later, with merge");
     }
-    draft_due_.reset();
-    absl::Status status = DrainToFile();
-    if (status.ok()) status = files_.Persist();
-    return status.ok() ? status : Fail(status);
+    deadlines_.CancelDraft();
+    PIN_RETURN_IF_ERROR(FailOn(DrainToFile()));
+    return FailOn(files_.Persist());
   });
 }
 
@@ -394,39 +320,42 @@ absl::StatusOr<WriteSummary> WriteJob::Finish(bool is_early) {
     is_quiet_ = is_early;
     // Nothing may fail for want of memory once the file has its name.
     absl::Status closed = Closed();
-    absl::Status finished = DrainToFile();
-    summary_.first_faults = ledger_.first_faults();
-    if (finished.ok()) finished = FinishFile(is_early);
-    if (!finished.ok()) return Fail(finished);
+    PIN_RETURN_IF_ERROR(FailOn(DrainToFile()));
+    summary.first_faults = writer_.bad_records().first_faults();
+    PIN_RETURN_IF_ERROR(FailOn(FinishFile(is_early)));
     status_ = std::move(closed);
-    summary = std::move(summary_);
     files_.TakeDescription(summary);
-    summary.skipped_records = ledger_.skipped_records();
+    summary.records = writer_.counts().records;
+    summary.normalised_records = writer_.counts().normalised_records;
+    summary.record_bytes = writer_.counts().record_bytes;
+    summary.unknown_field_bytes = writer_.counts().unknown_field_bytes;
+    summary.skipped_records = writer_.bad_records().skipped_records();
     summary.abandoned_bytes = abandoned_bytes_;
     return absl::OkStatus();
   });
-  if (!is_inherited()) StopTimer();
+  if (!is_inherited()) deadlines_.StopTimer();
   if (!status.ok()) return status;
   return summary;
 }
 
 absl::Status WriteJob::FinishFile(bool is_early) {
   const bool is_stopped = !is_early && options_.stop != nullptr && *options_.stop;
-  if (summary_.records == 0) {
-    if (ledger_.skipped_records() > 0)
+  const RecordCounts& counts = writer_.counts();
+  if (counts.records == 0) {
+    if (writer_.bad_records().skipped_records() > 0)
       return absl::InvalidArgumentError("every record is bad; the first is " +
-                                        ledger_.first_faults()[0]);
+                                        writer_.bad_records().first_faults()[0]);
     if (is_stopped && files_.replaces()) {
       return absl::CancelledError("interrupted before any record came, so " + path() +
                                   " stays as it was");
     }
   }
   // Where the whole input is one record, an input of no bytes is an empty record.
-  const bool has_nothing = summary_.records == 0 ||
-                           (has_read_input_ && progress_.done_bytes + summary_.record_bytes == 0);
+  const bool has_nothing =
+      counts.records == 0 || (has_read_input_ && progress_.done_bytes + counts.record_bytes == 0);
   if (has_nothing && !is_early && !is_stopped && !options_.overwrite && !files_.rolls())
     PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(path()));
-  if (is_early || is_stopped) files_.SpareEarlierFile();
+  if (is_early || is_stopped) files_.AvoidReplacing();
   PIN_RETURN_IF_ERROR(files_.Finish(/*keep_empty=*/!is_early));
   // An empty file may still be open.
   files_.Discard();
@@ -436,23 +365,23 @@ absl::Status WriteJob::FinishFile(bool is_early) {
 absl::Status WriteJob::Abandon() {
   absl::Status status = Call([&] {
     is_quiet_ = true;
-    return Fail(absl::AbortedError("the writing was cut short"));
+    return FailOn(absl::AbortedError("the writing was cut short"));
   });
-  if (!is_inherited()) StopTimer();
+  if (!is_inherited()) deadlines_.StopTimer();
   return status;
 }
 
-absl::Status WriteJob::Discard() try {
-  PIN_RETURN_IF_ERROR(process_.Check(path()));
-  StopTimer();
-  const std::lock_guard lock(mutex_);
-  first_pipeline().Drain().IgnoreError();
-  files_.Discard();
-  status_ = Closed();
-  is_status_told_ = true;
-  return absl::OkStatus();
-} catch (const std::bad_alloc&) {
-  return OutOfMemoryError();
+absl::Status WriteJob::Discard() {
+  return CatchAsStatus([&] {
+    PIN_RETURN_IF_ERROR(process_.Check(path()));
+    deadlines_.StopTimer();
+    const std::lock_guard lock(mutex_);
+    writer_.Drain().IgnoreError();
+    files_.Discard();
+    status_ = Closed();
+    is_status_told_ = true;
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace pinstripe

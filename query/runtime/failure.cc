@@ -44,20 +44,6 @@ void RunTasks(int threads, size_t tasks, absl::FunctionRef<void(int worker, size
   }));
 }
 
-void RunTasksInTurn(int threads, size_t tasks, absl::FunctionRef<void(int worker, size_t task)> run,
-                    absl::FunctionRef<void(int worker)> in_turn) {
-  Check(ParallelForInOrder(
-      threads, tasks,
-      [&](int worker, size_t task) {
-        run(worker, task);
-        return absl::OkStatus();
-      },
-      [&](int worker, size_t /*task*/) {
-        in_turn(worker);
-        return absl::OkStatus();
-      }));
-}
-
 absl::Status Catch(std::string_view sql, absl::FunctionRef<void()> work) {
   return CatchAsStatus([&]() -> absl::Status {
     try {

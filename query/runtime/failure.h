@@ -82,9 +82,4 @@ absl::Status Catch(std::string_view sql, absl::FunctionRef<void()> work);
 // ParallelFor, for tasks that fail by unwinding.
 void RunTasks(int threads, size_t tasks, absl::FunctionRef<void(int worker, size_t task)> run);
 
-// The same, where each task ends with a step that runs alone, in the order of the tasks. After a
-// task has failed, no later one takes that step.
-void RunTasksInTurn(int threads, size_t tasks, absl::FunctionRef<void(int worker, size_t task)> run,
-                    absl::FunctionRef<void(int worker)> in_turn);
-
 }  // namespace pinstripe::query

@@ -9,6 +9,7 @@
 
 #include "base/control_groups.h"
 #include "base/exceptions.h"
+#include "base/ordered_pool.h"
 #include "base/status.h"
 #include "pinstripe/arrow.h"
 #include "pinstripe/inspect.h"
@@ -71,6 +72,12 @@ class Shortages : public testing::Test, protected Folder {
     }
   }
 
+  void RemoveOutputs() const {
+    for (const std::string& name : Names()) {
+      if (!name.starts_with("in.")) std::filesystem::remove(Path(name));
+    }
+  }
+
   const Resources resources = {.threads = 3, .memory_limit_bytes = 1 << 30};
   WriteOptions writing = {
       .row_group_records = 100, .row_group_bytes = 4000, .resources = resources};
@@ -88,12 +95,6 @@ class Shortages : public testing::Test, protected Folder {
     if (std::filesystem::exists(output)) result += Delimited(Must(ReadRecords(output)));
     RemoveOutputs();
     return result;
-  }
-
-  void RemoveOutputs() const {
-    for (const std::string& name : Names()) {
-      if (!name.starts_with("in.")) std::filesystem::remove(Path(name));
-    }
   }
 
   // Returns the child's wait status, which is 0 if all was well.
@@ -159,6 +160,78 @@ TEST_F(Shortages, WriteRecords) {
 TEST_F(Shortages, MergeInOrder) {
   writing.sort_by = {"id"};
   Check([&] { return MergeFiles(inputs, output, std::nullopt, writing).status(); });
+}
+
+// A writer that fails saves the records that it holds, and so must hold none that is half added.
+TEST_F(Shortages, AFailedWriterKeepsOnlyWholeRecords) {
+  const Schema schema = Must(Reader::Open(inputs[0])).schema();
+  const Records records = Must(ReadRecords(inputs[0]));
+  // In gRPC's framing, each compressed as a zlib stream of one stored block.
+  std::string frames;
+  for (const std::string& record : records) {
+    const char size = static_cast<char>(record.size());
+    frames += {1, 0, 0, 0, static_cast<char>(size + 11), 0x78, 1, 1, size, 0, char(~size), '\xff'};
+    frames += record;
+    uint32_t low = 1;
+    uint32_t high = 0;
+    for (const uint8_t byte : record) high = (high + (low += byte)) % 65521;
+    frames += {char(high >> 8), char(high), char(low >> 8), char(low)};
+  }
+  const std::string input = Write("in.grpc", frames);
+  writing.resources.threads = 1;
+  for (const std::vector<std::string>& sort_by : {std::vector<std::string>{}, {"id"}}) {
+    writing.sort_by = sort_by;
+    absl::Status status = OutOfMemoryError();
+    for (int64_t request = 0, requests = 1; request < requests; ++request) {
+      Writer writer = Must(Writer::Create(output, schema, writing));
+      ASSERT_EQ(writer.WriteSerialized(records[0]), absl::OkStatus());
+      BeginShortage({Resource::kBuffers, request, request});
+      writer.WriteFrom(input, Framing::kGrpc).IgnoreError();
+      status = writer.Close().status();
+      requests = EndShortage() + 1;
+      ASSERT_TRUE(status.ok() || absl::IsResourceExhausted(status)) << request << ": " << status;
+      if (RecoverFile(output + ".partial", output, {.overwrite = true}).ok() || status.ok()) {
+        for (const std::string& record : Must(ReadRecords(output)))
+          ASSERT_NE(std::ranges::find(records, record), records.end()) << request;
+      }
+      RemoveOutputs();
+    }
+    EXPECT_EQ(status, absl::OkStatus());
+  }
+}
+
+TEST(ThreadShortage, OrderedWorkGoesOnWithTheThreadsThatStart) {
+  struct Digit {
+    void Clear() {}
+    size_t value = 0;
+  };
+  std::string delivered;
+  const auto copy = [](Digit& input, size_t& result) {
+    result = input.value;
+    return absl::OkStatus();
+  };
+  const auto deliver = [&](size_t task) {
+    absl::StrAppend(&delivered, task);
+    return absl::OkStatus();
+  };
+  for (int64_t first = 0; first < 6; ++first) {
+    for (const int64_t last : {first, first + 2, INT64_MAX}) {
+      BeginShortage({Resource::kThreads, first, last});
+      absl::Status status = ParallelForInOrder(
+          3, 7, [](int, size_t) { return absl::OkStatus(); },
+          [&](int, size_t task) { return deliver(task); });
+      OrderedPool<Digit, size_t> pool(
+          3, 2, [&] { return copy; }, deliver);
+      for (size_t task = 0; task < 7; ++task) {
+        Digit digit = {task};
+        status.Update(pool.Submit(digit));
+      }
+      status.Update(pool.Drain());
+      EXPECT_GT(EndShortage(), first);
+      EXPECT_EQ(status, absl::OkStatus());
+      EXPECT_EQ(std::exchange(delivered, ""), "01234560123456") << first << " to " << last;
+    }
+  }
 }
 
 TEST_F(Shortages, Export) {

@@ -79,6 +79,16 @@ TEST_F(UnfinishedWriter, GivesItsFileNoNameDuringAnException) {
   EXPECT_TRUE(Recovered("t.pin.partial") == records);
 }
 
+TEST_F(UnfinishedWriter, FailsAndKeepsItsRecordsIfACallbackThrows) {
+  const auto on_progress = [](const Progress&) { throw std::runtime_error("no terminal"); };
+  Writer writer = WriterOf(records, {.on_progress = on_progress});
+  const absl::Status status = writer.WriteFrom(Write("more.pb", Delimited(records)));
+  EXPECT_EQ(status.code(), absl::StatusCode::kUnknown);
+  EXPECT_THAT(status.ToString(), HasSubstr("no terminal"));
+  EXPECT_EQ(writer.Close().status(), status);
+  EXPECT_TRUE(Recovered("t.pin.partial") == records);
+}
+
 TEST_F(UnfinishedWriter, IsClosedAtExit) {
   EXPECT_TRUE(InChild([&]() -> bool {
     const Writer writer = WriterOf(records, {.sort_by = {"id"}});

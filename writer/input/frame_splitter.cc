@@ -1,3 +1,6 @@
+#include <absl/cleanup/cleanup.h>
+
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "wire/record_frames.h"
 #include "writer/input/decompressor.h"
@@ -19,12 +22,19 @@ class FrameSplitter final : public Splitter {
   absl::StatusOr<Reached> Fill(InputBatch& batch) override {
     InputBatch::Origin origin = Resume(batch.text);
     origin.first_record = batch.records.size();
+    // The batch is written even after an exception, so it must not keep half-added records.
+    absl::Cleanup take_back = [&, first = origin.first_record] {
+      batch.records.resize(first);
+      batch.failure.reset();
+    };
     absl::StatusOr<Reached> reached = AddRecords(batch, origin.end);
+    if (!reached.ok()) batch.text.resize(origin.end);
     Suspend(origin, origin.end, batch.text);
-    if (batch.records.size() > origin.first_record) batch.origins.push_back(std::move(origin));
     for (const size_t record : inflated_records_)
       batch.records[record] += MakeSlice(batch.text.size(), 0);
     batch.text.Append(inflated_);
+    if (batch.records.size() > origin.first_record) batch.origins.push_back(std::move(origin));
+    std::move(take_back).Cancel();
     inflated_records_.clear();
     inflated_.clear();
     return reached;
@@ -89,7 +99,8 @@ class FrameSplitter final : public Splitter {
   }
 
   absl::StatusOr<bool> Read(size_t size, Buffer<char>& text) {
-    return ReadUpTo(size, options_.row_group_bytes, text);
+    // As a status, a lack of memory here leaves the records so far in the batch.
+    return CatchAsStatus([&] { return ReadUpTo(size, options_.row_group_bytes, text); });
   }
 
   absl::Status Judge(std::string_view start) {

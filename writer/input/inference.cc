@@ -15,8 +15,8 @@
 #include "pinstripe/writer.h"
 #include "text/json/inferred/survey.h"
 #include "text/json/syntax.h"
-#include "writer/batch/progress.h"
 #include "writer/input/splitter.h"
+#include "writer/records/progress.h"
 
 namespace pinstripe {
 namespace {
@@ -221,7 +221,7 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
   constexpr uint64_t kThreadBytes = 16 << 20;
   RunSource source(paths, is_json, output, options, total_bytes, inputs);
   std::vector<JsonSurvey> surveys(ThreadCount(options.resources, kThreadBytes));
-  RunOnThreads(static_cast<int>(surveys.size()), [&](int worker) {
+  const auto survey = [&](int worker, size_t /*task*/) {
     source.Fail(CatchAsStatus([&] {
       InputBatch batch;
       while (const std::optional<uint64_t> number = source.Next(batch)) {
@@ -234,7 +234,9 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
       }
       return absl::OkStatus();
     }));
-  });
+    return absl::OkStatus();
+  };
+  PIN_RETURN_IF_ERROR(ParallelFor(static_cast<int>(surveys.size()), surveys.size(), survey));
   PIN_RETURN_IF_ERROR(source.status);
   for (size_t i = 1; i < surveys.size(); ++i) surveys[0].Merge(std::move(surveys[i]));
   return std::move(surveys[0]).Finish();

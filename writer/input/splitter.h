@@ -8,7 +8,7 @@
 
 #include "base/io/input.h"
 #include "pinstripe/schema.h"
-#include "writer/batch/input_batch.h"
+#include "writer/records/input_batch.h"
 
 namespace pinstripe {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "format/layout.h"
-#include "writer/batch/sort_keys.h"
+#include "writer/order/sort_keys.h"
 
 namespace pinstripe {
 namespace {

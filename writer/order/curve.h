@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "writer/batch/runs.h"
+#include "writer/order/runs.h"
 
 namespace pinstripe {
 

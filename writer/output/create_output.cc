@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path,
     PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, OpenOutput(path, sync, audience));
     output = Compressing(std::move(output), packing);
     if (options.overwrite) return output;
-    return SparingEarlierFile(std::move(output), path, options.content);
+    return ProtectingEarlierFile(std::move(output), path, options.content);
   });
 }
 

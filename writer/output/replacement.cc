@@ -110,9 +110,9 @@ absl::Status CheckReplacesNoRecords(const std::string& path) {
   return earlier.ok() && (*earlier)->record_count() == 0 ? absl::OkStatus() : WouldBeEmptied(path);
 }
 
-absl::StatusOr<std::unique_ptr<Output>> SparingEarlierFile(std::unique_ptr<Output> output,
-                                                           const std::string& path,
-                                                           std::optional<Content> content) {
+absl::StatusOr<std::unique_ptr<Output>> ProtectingEarlierFile(std::unique_ptr<Output> output,
+                                                              const std::string& path,
+                                                              std::optional<Content> content) {
   if (!WouldReplace(path)) return output;
   PIN_ASSIGN_OR_RETURN(FileStart earlier, FileStart::Read(path));
   if (content.has_value() &&

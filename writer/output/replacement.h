@@ -20,8 +20,8 @@ absl::Status CheckReplacesOnlyPinstripe(const std::string& path);
 absl::Status CheckReplacesNoRecords(const std::string& path);
 
 // For other content. What only the new bytes can settle is refused by a later Write or by Commit.
-absl::StatusOr<std::unique_ptr<Output>> SparingEarlierFile(std::unique_ptr<Output> output,
-                                                           const std::string& path,
-                                                           std::optional<Content> content);
+absl::StatusOr<std::unique_ptr<Output>> ProtectingEarlierFile(std::unique_ptr<Output> output,
+                                                              const std::string& path,
+                                                              std::optional<Content> content);
 
 }  // namespace pinstripe

@@ -21,16 +21,17 @@ void RunInOrder(Operator& top, const Settings& settings, const ResultSink& sink)
     }
     cursors[worker] = nullptr;
   };
-  RunTasksInTurn(
-      runner.workers(), runner.parts(),
-      [&](int worker, size_t part) {
-        cursors[worker] = &runner.Open(worker, part);
-        collect_some(worker);
-      },
-      [&](int worker) {
-        for (sink.deliver(worker); cursors[worker] != nullptr; sink.deliver(worker))
-          collect_some(worker);
-      });
+  const auto begin_part = [&](int worker, size_t part) {
+    cursors[worker] = &runner.Open(worker, part);
+    collect_some(worker);
+    return absl::OkStatus();
+  };
+  const auto deliver_part = [&](int worker, size_t /*part*/) {
+    for (sink.deliver(worker); cursors[worker] != nullptr; sink.deliver(worker))
+      collect_some(worker);
+    return absl::OkStatus();
+  };
+  Check(ParallelForInOrder(runner.workers(), runner.parts(), begin_part, deliver_part));
 }
 
 }  // namespace pinstripe::query

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/threads.h"
 #include "query/runtime/failure.h"
 
 namespace pinstripe::query {
@@ -142,14 +143,18 @@ void Sorter::ForEachPiece(absl::FunctionRef<void(int worker, Batch&)> prepare,
   for (int worker = 0; worker < settings_.threads; ++worker)
     readers.emplace_back(*this, workspaces.emplace_back(settings_));
 
-  RunTasksInTurn(
+  Check(ParallelForInOrder(
       settings_.threads, pieces_,
       [&](int worker, size_t piece) {
         settings_.CheckInterrupt();
         readers[worker].Seek(piece);
         prepare(worker, readers[worker].Rest());
+        return absl::OkStatus();
       },
-      consume);
+      [&](int worker, size_t /*piece*/) {
+        consume(worker);
+        return absl::OkStatus();
+      }));
 }
 
 Sorter::Reader::Reader(const Sorter& sorter, Workspace& workspace, RunStatistics* profile)

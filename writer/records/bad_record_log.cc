@@ -1,4 +1,4 @@
-#include "writer/batch/ledger.h"
+#include "writer/records/bad_record_log.h"
 
 #include <cstring>
 
@@ -73,11 +73,11 @@ BatchReport BatchReport::Of(const InputBatch& batch) {
   return report;
 }
 
-absl::Status Ledger::Enter(const BatchReport& report) {
+absl::Status BadRecordLog::Add(const BatchReport& report) {
   skipped_records_ += report.skipped_count;
   auto fault = report.faults.begin();
   for (size_t i = 0; i < report.runs.size(); ++i) {
-    const BatchReport::Run& run = report.runs[i];
+    const BatchReport::InputRun& run = report.runs[i];
     for (; fault != report.faults.end() && fault->run == i; ++fault) {
       absl::Status described = Describe(*fault, run.input.get());
       if (report.fails && fault + 1 == report.faults.end()) return described;
@@ -91,7 +91,8 @@ absl::Status Ledger::Enter(const BatchReport& report) {
   return absl::OkStatus();
 }
 
-absl::Status Ledger::Describe(const BatchReport::Fault& fault, const InputFacts* input) const {
+absl::Status BadRecordLog::Describe(const BatchReport::PlacedFault& fault,
+                                    const InputFacts* input) const {
   constexpr uint64_t kEarlyRecords = 8;
   if (input == nullptr)
     return At(absl::StrCat("record ", records_ + fault.records_before + 1), fault.status);

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "writer/batch/input_batch.h"
+#include "writer/records/input_batch.h"
 
 namespace pinstripe {
 

@@ -1,32 +1,32 @@
-#include "writer/order/sorter.h"
+#include "writer/order/record_sorter.h"
 
 #include <atomic>
 
 #include "base/status.h"
 #include "base/threads.h"
 #include "shredder/record_shredder.h"
-#include "writer/batch/progress.h"
-#include "writer/batch/sort_keys.h"
+#include "writer/order/sort_keys.h"
 
 namespace pinstripe {
 
-class Sorter::Worker final : public BatchWorker {
+class RecordSorter::RunMaker {
  public:
-  Worker(Sorter& sorter, const Column& root) : sorter_(sorter), shredder_(root, sorter.tables_) {
+  RunMaker(RecordSorter& sorter, const Column& root, bool skip_bad)
+      : sorter_(sorter), skip_bad_(skip_bad), shredder_(root, sorter.tables_) {
     for (const Column* column : sorter.order_.columns) columns_.emplace_back(*column);
   }
 
-  absl::Status Process(InputBatch& batch, BatchResult& result) override {
-    result.runs.clear();
+  absl::Status Process(InputBatch& batch, std::vector<StoredRun>& runs) {
+    runs.clear();
     for (size_t first = 0, end = 0; first < batch.records.size(); first = end) {
       end = FindKeys(batch, first);
-      PIN_ASSIGN_OR_RETURN(result.runs.emplace_back(), MakeRun(batch, first, end));
+      PIN_ASSIGN_OR_RETURN(runs.emplace_back(), MakeRun(batch, first, end));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<Run> MakeRun(const InputBatch& batch, size_t first, size_t end) {
+  absl::StatusOr<StoredRun> MakeRun(const InputBatch& batch, size_t first, size_t end) {
     records_.clear();
     std::string_view keys = keys_.view();
     for (size_t i = first; i < std::min(end, batch.records.size()); ++i) {
@@ -63,8 +63,7 @@ class Sorter::Worker final : public BatchWorker {
         shredder_.DropColumns();
         status = shredder_.Add(batch.text, offset, record.size());
       }
-      if (!status.ok())
-        batch.Refuse(i, {status}, sorter_.options_.skip_bad && absl::IsInvalidArgument(status));
+      if (!status.ok()) batch.Refuse(i, {status}, skip_bad_ && absl::IsInvalidArgument(status));
       if (shredder_.root().size == kPageRecords) EndPage(batch);
     }
     EndPage(batch);
@@ -91,7 +90,8 @@ class Sorter::Worker final : public BatchWorker {
     Truncate(root, 0);
   }
 
-  Sorter& sorter_;
+  RecordSorter& sorter_;
+  bool skip_bad_;
   RecordShredder shredder_;
   std::vector<KeyColumn> columns_;
   Buffer<char> value_;
@@ -100,18 +100,18 @@ class Sorter::Worker final : public BatchWorker {
   std::vector<KeyedRecord> records_;
 };
 
-std::unique_ptr<BatchWorker> Sorter::NewWorker(const Column& root) {
-  return std::make_unique<Worker>(*this, root);
+RecordSorter::MakeRuns RecordSorter::NewRunMaker(const Column& root, bool skip_bad) {
+  return std::bind_front(&RunMaker::Process, std::make_shared<RunMaker>(*this, root, skip_bad));
 }
 
-void Sorter::Add(Run run) {
+void RecordSorter::Add(StoredRun run) {
   if (run.size_bytes > 0) runs_.push_back(std::move(run));
 }
 
-absl::Status Sorter::Drain(absl::FunctionRef<absl::Status(std::string_view record)> take) {
+absl::Status RecordSorter::Drain(Take take) {
   const auto count_bytes = [&] {
     total_bytes_ = 0;
-    for (const Run& run : runs_) total_bytes_ += run.size_bytes;
+    for (const StoredRun& run : runs_) total_bytes_ += run.size_bytes;
   };
   count_bytes();
   visited_runs_ = 0;
@@ -129,14 +129,14 @@ absl::Status Sorter::Drain(absl::FunctionRef<absl::Status(std::string_view recor
     constexpr uint64_t kReportBytes = 1 << 20;
     if (done_bytes >= next_report) {
       next_report = done_bytes + kReportBytes;
-      PIN_RETURN_IF_ERROR(Report("writing in order", done_bytes));
+      PIN_RETURN_IF_ERROR(report_({"writing in order", done_bytes, total_bytes_}));
     }
     done_bytes += entry.record.end() - entry.key.bytes.begin() + 1;
     return take(entry.record);
   });
 }
 
-absl::Status Sorter::VisitNew(absl::FunctionRef<absl::Status(std::string_view record)> take) {
+absl::Status RecordSorter::VisitNew(Take take) {
   for (; visited_runs_ < runs_.size(); ++visited_runs_) {
     PIN_RETURN_IF_ERROR(store_.Visit(runs_[visited_runs_],
                                      [&](const KeyedRecord& entry) { return take(entry.record); }));
@@ -144,18 +144,18 @@ absl::Status Sorter::VisitNew(absl::FunctionRef<absl::Status(std::string_view re
   return absl::OkStatus();
 }
 
-absl::Status Sorter::SortAlongCurve() {
+absl::Status RecordSorter::SortAlongCurve() {
   const Curve curve(sample_.Take(), order_.columns.size());
-  struct Room {
+  struct WorkerBuffers {
     Buffer<char> bytes;
     std::vector<KeyedRecord> records;
     Buffer<char> positions;
   };
-  std::vector<Room> rooms(threads_);
+  std::vector<WorkerBuffers> buffers(threads_);
   std::atomic<uint64_t> done_bytes = 0;
   return ParallelFor(threads_, runs_.size(), [&](int worker, size_t task) -> absl::Status {
-    auto& [bytes, records, positions] = rooms[worker];
-    if (worker == 0) PIN_RETURN_IF_ERROR(Report("clustering", done_bytes));
+    auto& [bytes, records, positions] = buffers[worker];
+    if (worker == 0) PIN_RETURN_IF_ERROR(report_({"clustering", done_bytes, total_bytes_}));
     done_bytes += runs_[task].size_bytes;
     PIN_RETURN_IF_ERROR(store_.TakeBack(std::move(runs_[task]), bytes, records));
     char* position = positions.Reset(records.size() * sizeof(uint64_t));
@@ -168,10 +168,6 @@ absl::Status Sorter::SortAlongCurve() {
     PIN_ASSIGN_OR_RETURN(runs_[task], store_.Put(records));
     return absl::OkStatus();
   });
-}
-
-absl::Status Sorter::Report(const char* activity, uint64_t done_bytes) const {
-  return ReportProgress(options_, {activity, done_bytes, total_bytes_});
 }
 
 }  // namespace pinstripe

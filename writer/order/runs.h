@@ -50,7 +50,7 @@ inline std::string_view TakeDelimited(std::string_view& rest) {
 // Keeps equal keys in their order.
 void SortStably(std::span<KeyedRecord> records);
 
-struct Run {
+struct StoredRun {
   Buffer<char> in_memory;
   // Where it lies in the file, if it is not in memory.
   uint64_t offset = 0;
@@ -66,20 +66,21 @@ class RunStore {
   // Half of the memory holds runs, and half buffers those that are read back.
   explicit RunStore(uint64_t memory_bytes) : half_memory_bytes_(memory_bytes / 2) {}
 
-  absl::StatusOr<Run> Put(std::span<const KeyedRecord> records);
+  absl::StatusOr<StoredRun> Put(std::span<const KeyedRecord> records);
   // Gives up a run that Put made. The records point into `bytes`.
-  absl::Status TakeBack(Run run, Buffer<char>& bytes, std::vector<KeyedRecord>& records);
+  absl::Status TakeBack(StoredRun run, Buffer<char>& bytes, std::vector<KeyedRecord>& records);
 
   // Passes on the entries of a run that Put made, which stays.
-  absl::Status Visit(const Run& run, Take take) const { return MergeAtOnce({&run, 1}, take); }
+  absl::Status Visit(const StoredRun& run, Take take) const { return MergeAtOnce({&run, 1}, take); }
 
   // Passes on the entries of all the store's runs in order of their keys, and of their runs among
   // equal keys. That empties the store.
-  absl::Status Merge(std::vector<Run> runs, Take take);
+  absl::Status Merge(std::vector<StoredRun> runs, Take take);
 
  private:
-  absl::Status MergeAtOnce(std::span<const Run> runs, Take take) const;
-  absl::StatusOr<Run> MergeIntoFile(std::span<const Run> runs, TemporaryFile& file) const;
+  absl::Status MergeAtOnce(std::span<const StoredRun> runs, Take take) const;
+  absl::StatusOr<StoredRun> MergeIntoFile(std::span<const StoredRun> runs,
+                                          TemporaryFile& file) const;
 
   uint64_t half_memory_bytes_;
   std::mutex mutex_;

@@ -1,4 +1,4 @@
-#include "writer/batch/runs.h"
+#include "writer/order/runs.h"
 
 #include <algorithm>
 #include <deque>
@@ -26,13 +26,13 @@ KeyedRecord TakeEntry(std::string_view& rest) {
   return {key, TakeDelimited(rest)};
 }
 
-uint64_t LeastBufferBytes(const Run& run) {
+uint64_t LeastBufferBytes(const StoredRun& run) {
   return run.in_memory.empty() ? run.longest_entry_bytes + kLeastReadBytes : 0;
 }
 
 class RunCursor {
  public:
-  RunCursor(const Run& run, size_t number, const TemporaryFile* file, size_t read_bytes)
+  RunCursor(const StoredRun& run, size_t number, const TemporaryFile* file, size_t read_bytes)
       : run_(run),
         number_(number),
         file_(file),
@@ -80,7 +80,7 @@ class RunCursor {
   }
 
   KeyedRecord entry_;
-  const Run& run_;
+  const StoredRun& run_;
   size_t number_;
   const TemporaryFile* file_;
   size_t read_bytes_;
@@ -106,8 +106,8 @@ void SortStably(std::span<KeyedRecord> records) {
   if (!std::ranges::is_sorted(records, less)) std::ranges::stable_sort(records, less);
 }
 
-absl::StatusOr<Run> RunStore::Put(std::span<const KeyedRecord> records) {
-  Run run;
+absl::StatusOr<StoredRun> RunStore::Put(std::span<const KeyedRecord> records) {
+  StoredRun run;
   for (const KeyedRecord& record : records) {
     run.size_bytes += SizeOf(record);
     run.longest_entry_bytes = std::max(run.longest_entry_bytes, SizeOf(record));
@@ -135,7 +135,8 @@ absl::StatusOr<Run> RunStore::Put(std::span<const KeyedRecord> records) {
   return run;
 }
 
-absl::Status RunStore::TakeBack(Run run, Buffer<char>& bytes, std::vector<KeyedRecord>& records) {
+absl::Status RunStore::TakeBack(StoredRun run, Buffer<char>& bytes,
+                                std::vector<KeyedRecord>& records) {
   if (run.in_memory.empty()) {
     PIN_RETURN_IF_ERROR(file_->Read(run.offset, run.size_bytes, bytes.Reset(run.size_bytes)));
   } else {
@@ -148,7 +149,7 @@ absl::Status RunStore::TakeBack(Run run, Buffer<char>& bytes, std::vector<KeyedR
   return absl::OkStatus();
 }
 
-absl::Status RunStore::Merge(std::vector<Run> runs, Take take) {
+absl::Status RunStore::Merge(std::vector<StoredRun> runs, Take take) {
   // The end of the runs from `first` on whose buffers fit. At least two are taken, to make headway.
   const auto end_of_group = [&](size_t first) {
     size_t end = first;
@@ -160,7 +161,7 @@ absl::Status RunStore::Merge(std::vector<Run> runs, Take take) {
   };
   while (end_of_group(0) < runs.size()) {
     PIN_ASSIGN_OR_RETURN(std::unique_ptr<TemporaryFile> next_file, TemporaryFile::Create());
-    std::vector<Run> longer;
+    std::vector<StoredRun> longer;
     for (size_t first = 0, end = 0; first < runs.size(); first = end) {
       end = end_of_group(first);
       PIN_ASSIGN_OR_RETURN(longer.emplace_back(),
@@ -175,9 +176,10 @@ absl::Status RunStore::Merge(std::vector<Run> runs, Take take) {
   return status;
 }
 
-absl::StatusOr<Run> RunStore::MergeIntoFile(std::span<const Run> runs, TemporaryFile& file) const {
-  Run merged = {.offset = file.size_bytes()};
-  for (const Run& run : runs) {
+absl::StatusOr<StoredRun> RunStore::MergeIntoFile(std::span<const StoredRun> runs,
+                                                  TemporaryFile& file) const {
+  StoredRun merged = {.offset = file.size_bytes()};
+  for (const StoredRun& run : runs) {
     merged.size_bytes += run.size_bytes;
     merged.longest_entry_bytes = std::max(merged.longest_entry_bytes, run.longest_entry_bytes);
   }
@@ -195,12 +197,12 @@ absl::StatusOr<Run> RunStore::MergeIntoFile(std::span<const Run> runs, Temporary
   return merged;
 }
 
-absl::Status RunStore::MergeAtOnce(std::span<const Run> runs, Take take) const {
+absl::Status RunStore::MergeAtOnce(std::span<const StoredRun> runs, Take take) const {
   const size_t read_bytes =
       std::clamp(half_memory_bytes_ / (2 * runs.size() + 1), kLeastReadBytes, kMostReadBytes);
   std::deque<RunCursor> cursors;
   std::vector<RunCursor*> heap;
-  for (const Run& run : runs) {
+  for (const StoredRun& run : runs) {
     RunCursor& cursor = cursors.emplace_back(run, cursors.size(), file_.get(), read_bytes);
     if (!cursor.has_more()) continue;
     PIN_RETURN_IF_ERROR(cursor.Advance());

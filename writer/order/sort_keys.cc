@@ -1,4 +1,4 @@
-#include "writer/batch/sort_keys.h"
+#include "writer/order/sort_keys.h"
 
 #include <algorithm>
 #include <bit>

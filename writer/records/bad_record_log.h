@@ -1,4 +1,4 @@
-// Says where bad records lie. A worker knows only their places within its batch; the ledger, which
+// Says where bad records lie. A worker knows only their places within its batch; the log, which
 // sees the batches in order, turns those into numbers of records and lines.
 #pragma once
 
@@ -8,18 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "writer/batch/input_batch.h"
+#include "writer/records/input_batch.h"
 
 namespace pinstripe {
 
-// What is left to know of a batch once its memory is reused.
+// What the log needs to know of a batch, which outlasts the reuse of the batch's memory.
 struct BatchReport {
-  struct Run {
+  struct InputRun {
     std::shared_ptr<InputFacts> input;
     uint64_t records = 0;
     uint64_t lines = 0;
   };
-  struct Fault {
+  struct PlacedFault {
     size_t run = 0;
     uint64_t records_before = 0;  // In the run.
     uint64_t lines_before = 0;
@@ -29,26 +29,26 @@ struct BatchReport {
 
   static BatchReport Of(const InputBatch& batch);
 
-  std::vector<Run> runs;
+  std::vector<InputRun> runs;
   // The first few that were skipped, then the one that fails the write, if `fails`.
-  std::vector<Fault> faults;
+  std::vector<PlacedFault> faults;
   bool fails = false;
   uint64_t skipped_count = 0;
   // All that were skipped, in the framing in which they came.
   Buffer<char> skipped_bytes;
 };
 
-class Ledger {
+class BadRecordLog {
  public:
   // Returns the batch's failure, after a place such as "logs.pb: record 12 at byte 3456". Records
   // and lines count from 1, bytes from 0.
-  absl::Status Enter(const BatchReport& report);
+  absl::Status Add(const BatchReport& report);
 
   uint64_t skipped_records() const { return skipped_records_; }
   const std::vector<std::string>& first_faults() const { return first_faults_; }
 
  private:
-  absl::Status Describe(const BatchReport::Fault& fault, const InputFacts* input) const;
+  absl::Status Describe(const BatchReport::PlacedFault& fault, const InputFacts* input) const;
 
   uint64_t records_ = 0;
   uint64_t skipped_records_ = 0;

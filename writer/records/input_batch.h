@@ -14,6 +14,7 @@
 #include "format/encodings/strings.h"
 #include "pinstripe/framing.h"
 #include "pinstripe/options.h"
+#include "shredder/row_group_builder.h"
 #include "text/text_syntax.h"
 
 namespace pinstripe {
@@ -25,10 +26,10 @@ struct InputFacts {
   std::string name;
   Framing framing = Framing::kDelimited;
   const TextSyntax* syntax = nullptr;  // If the framing is textual.
-  // What its start would fit better, to follow the fault of an early record.
+  // Names a framing or type that would fit the input better. It is added to early records' faults.
   std::string hint;
 
-  // In the batches so far. These are the ledger's own.
+  // In the batches so far. These are the BadRecordLog's own.
   uint64_t records = 0;
   uint64_t lines = 0;
 };
@@ -55,7 +56,7 @@ struct InputBatch {
   };
 
   // In `records`, a bad record keeps its place as this.
-  static constexpr uint64_t kRefused = ~uint64_t{0};
+  static constexpr uint64_t kRefused = RowGroupBuilder::kLeftOut;
 
   bool IsFull(const WriteOptions& options) const {
     return records.size() >= options.row_group_records || record_bytes >= options.row_group_bytes;

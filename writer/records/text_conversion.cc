@@ -1,4 +1,4 @@
-#include "writer/batch/text_conversion.h"
+#include "writer/records/text_conversion.h"
 
 #include "format/layout.h"
 

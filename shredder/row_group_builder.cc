@@ -1,6 +1,5 @@
-#include "writer/batch/row_group_builder.h"
+#include "shredder/row_group_builder.h"
 
-#include "base/status.h"
 #include "format/encodings/strings.h"
 #include "shredder/page_encoding.h"
 
@@ -21,7 +20,7 @@ constexpr uint64_t kBytesPerCount = 256 << 10;
 constexpr size_t kLeastValuesPerColumn = 1024;
 constexpr size_t kFewColumns = 64;
 
-struct Census {
+struct PageSize {
   void Add(const PageColumn& column) {
     const size_t size = column.total_size();
     if (size == 0) return;
@@ -38,67 +37,49 @@ struct Census {
 
 }  // namespace
 
-void AddCounts(const WriteSummary& from, WriteSummary& to) {
-  for (const auto count : {&WriteSummary::records, &WriteSummary::normalised_records,
-                           &WriteSummary::record_bytes, &WriteSummary::unknown_field_bytes}) {
-    to.*count += from.*count;
-  }
+void RecordCounts::Add(const RecordCounts& other) {
+  records += other.records;
+  normalised_records += other.normalised_records;
+  record_bytes += other.record_bytes;
+  unknown_field_bytes += other.unknown_field_bytes;
 }
 
-absl::Status RowGroupBuilder::Process(InputBatch& batch, BatchResult& result) {
-  // How much a batch of text holds is known only now.
-  size_t group_records = options_.row_group_records;
-  if (batch.is_textual()) {
-    const size_t groups = batch.record_bytes / options_.row_group_bytes + 1;
-    group_records = std::min(group_records, (batch.records.size() + groups - 1) / groups);
-  }
-  result.summary = {};
-  size_t built = 0;
-  for (size_t first = 0; first < batch.records.size(); first += group_records) {
-    while (!Shred(batch, first, first + group_records)) shredder_.DropColumns();
-    if (pages_.empty()) continue;
-    if (built == result.row_groups.size()) result.row_groups.emplace_back();
-    Encode(batch, result.row_groups[built++]);
-    AddCounts(summary_, result.summary);
-  }
-  result.row_groups.resize(built);
-  return absl::OkStatus();
-}
-
-void RowGroupBuilder::Encode(const InputBatch& batch, EncodedRowGroup& row_group) {
+RecordCounts RowGroupBuilder::Build(Buffer<char>& text, std::span<uint64_t> records,
+                                    OnBadRecord on_bad_record, EncodedRowGroup& row_group) {
+  while (!Shred(text, records, on_bad_record)) shredder_.DropColumns();
+  if (pages_.empty()) return {};
   std::vector<EncodedRowGroup::Part> parts;
   ListEncodedColumns(shredder_.root(), parts);
-  row_group.Build(pages_, parts, batch.text.data());
+  row_group.Build(pages_, parts, text.data());
   shredder_.DropColumnsIfMany();
+  return counts_;
 }
 
-bool RowGroupBuilder::Shred(InputBatch& batch, size_t first, size_t end) {
+bool RowGroupBuilder::Shred(Buffer<char>& text, std::span<uint64_t> records,
+                            OnBadRecord on_bad_record) {
   const bool has_earlier_columns = shredder_.column_count() > 0;
   pages_.clear();
   shredder_.tally = {};
-  summary_ = {};
-  end = std::min(end, batch.records.size());
+  counts_ = {};
   const uint32_t page_records = options_.page_records != 0 ? options_.page_records : kPageRecords;
-  for (size_t next = first; next < end;) {
+  for (size_t next = 0, end = records.size(); next < end;) {
     size_t step_end =
         std::min<size_t>(end, next + page_records - shredder_.root().size % page_records);
     const uint64_t end_bytes = shredder_.tally.record_bytes + kBytesPerCount;
     for (; next < step_end && shredder_.tally.record_bytes < end_bytes; ++next) {
-      if (batch.records[next] == InputBatch::kRefused) [[unlikely]]
+      if (records[next] == kLeftOut) [[unlikely]]
         continue;
-      const std::string_view record = SliceOf(batch.text.data(), batch.records[next]);
-      const absl::Status status =
-          shredder_.Add(batch.text, record.data() - batch.text.data(), record.size());
+      const std::string_view record = SliceOf(text.data(), records[next]);
+      const absl::Status status = shredder_.Add(text, record.data() - text.data(), record.size());
       if (status.ok()) [[likely]] {
-        summary_.record_bytes += record.size();
+        counts_.record_bytes += record.size();
         continue;
       }
       if (absl::IsResourceExhausted(status) && has_earlier_columns) return false;
-      batch.Refuse(next, {status}, options_.skip_bad && absl::IsInvalidArgument(status));
-      end = std::min(end, batch.records.size());
-      step_end = std::min(step_end, end);
+      records[next] = kLeftOut;
+      if (!on_bad_record(next, status)) end = step_end = next + 1;
     }
-    if (shredder_.root().size > 0 && (next == end || IsPageFull())) EncodePage(batch.text.data());
+    if (shredder_.root().size > 0 && (next == end || IsPageFull())) EncodePage(text.data());
   }
   return true;
 }
@@ -106,11 +87,11 @@ bool RowGroupBuilder::Shred(InputBatch& batch, size_t first, size_t end) {
 bool RowGroupBuilder::IsPageFull() {
   const PageColumn& root = shredder_.root();
   if (options_.page_records != 0) return root.size == options_.page_records;
-  Census census;
-  census.Add(root);
-  if (census.most_values >= kMaxColumnValues || census.values >= kMaxPageValues) return true;
+  PageSize page;
+  page.Add(root);
+  if (page.most_values >= kMaxColumnValues || page.values >= kMaxPageValues) return true;
   return (root.size >= kPageRecords || shredder_.tally.record_bytes >= kPageBytes) &&
-         (census.columns <= kFewColumns || census.values >= census.columns * kLeastValuesPerColumn);
+         (page.columns <= kFewColumns || page.values >= page.columns * kLeastValuesPerColumn);
 }
 
 void RowGroupBuilder::EncodePage(const char* text) {
@@ -118,8 +99,8 @@ void RowGroupBuilder::EncodePage(const char* text) {
   EncodeChildren(root, text);
   const RecordShredder::Tally tally = std::exchange(shredder_.tally, {});
   pages_.push_back({root.size, tally.record_bytes});
-  summary_.records += root.size;
-  summary_.normalised_records += tally.normalised_records;
+  counts_.records += root.size;
+  counts_.normalised_records += tally.normalised_records;
   Truncate(root, 0);
 }
 
@@ -128,7 +109,7 @@ void RowGroupBuilder::EncodeChildren(PageColumn& message, const char* text) {
     if (child->total_size() == 0) continue;
     EncodeColumnPage(*child, pages_.size(), text, options_);
     for (uint32_t i = 0; i < child->size && child->column->is_unknown_fields(); ++i) {
-      summary_.unknown_field_bytes += SliceOf(text, child->values[i]).size();
+      counts_.unknown_field_bytes += SliceOf(text, child->values[i]).size();
     }
     EncodeChildren(*child, text);
   }

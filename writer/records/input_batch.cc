@@ -1,4 +1,4 @@
-#include "writer/batch/input_batch.h"
+#include "writer/records/input_batch.h"
 
 namespace pinstripe {
 
