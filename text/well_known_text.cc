@@ -16,17 +16,15 @@ namespace {
 
 constexpr int32_t kNanosPerSecond = 1'000'000'000;
 
-struct SecondsAndNanos {
-  explicit SecondsAndNanos(std::string_view wire) {
-    for (WireField field; !wire.empty() && TakeField(wire, kMaxNesting, field) == nullptr;) {
-      if (field.tag == MakeTag(1, WireType::kVarint)) seconds = static_cast<int64_t>(field.number);
-      if (field.tag == MakeTag(2, WireType::kVarint)) nanos = static_cast<int32_t>(field.number);
-    }
+SecondsAndNanos ReadTime(std::string_view wire) {
+  SecondsAndNanos time;
+  for (WireField field; !wire.empty() && TakeField(wire, kMaxNesting, field) == nullptr;) {
+    if (field.tag == MakeTag(1, WireType::kVarint))
+      time.seconds = static_cast<int64_t>(field.number);
+    if (field.tag == MakeTag(2, WireType::kVarint)) time.nanos = static_cast<int32_t>(field.number);
   }
-
-  int64_t seconds = 0;
-  int32_t nanos = 0;
-};
+  return time;
+}
 
 int FractionDigits(int32_t nanos) {
   return nanos == 0 ? 0 : nanos % 1'000'000 == 0 ? 3 : nanos % 1000 == 0 ? 6 : 9;
@@ -66,18 +64,18 @@ std::optional<std::string> TextOf(SecondsAndNanos time, char separator, int frac
 }  // namespace
 
 std::optional<std::string> TimestampText(std::string_view wire) {
-  const SecondsAndNanos time(wire);
+  const SecondsAndNanos time = ReadTime(wire);
   return TextOf(time, 'T', FractionDigits(time.nanos), "Z");
 }
 
 std::optional<std::string> TimestampText(std::string_view wire, char separator, int fraction_digits,
                                          std::string_view zone) {
-  return TextOf(SecondsAndNanos(wire), separator, fraction_digits, zone);
+  return TextOf(ReadTime(wire), separator, fraction_digits, zone);
 }
 
 std::optional<std::string> DurationText(std::string_view wire) {
   constexpr int64_t kMaxSeconds = 315'576'000'000;
-  const auto [seconds, nanos] = SecondsAndNanos(wire);
+  const auto [seconds, nanos] = ReadTime(wire);
   if (seconds < -kMaxSeconds || seconds > kMaxSeconds || nanos <= -kNanosPerSecond ||
       nanos >= kNanosPerSecond || (seconds < 0 && nanos > 0) || (seconds > 0 && nanos < 0)) {
     return std::nullopt;

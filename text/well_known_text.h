@@ -2,11 +2,18 @@
 // nothing for a value that the mapping cannot spell.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace pinstripe {
+
+// The fields of a Timestamp or a Duration.
+struct SecondsAndNanos {
+  int64_t seconds = 0;
+  int32_t nanos = 0;
+};
 
 std::optional<std::string> TimestampText(std::string_view wire);
 std::optional<std::string> DurationText(std::string_view wire);

@@ -1,5 +1,9 @@
 #include "wire/record_frames.h"
 
+#include <isa-l/crc.h>
+
+#include <array>
+
 #include <absl/strings/ascii.h>
 
 #include <string>
@@ -23,6 +27,24 @@ Framing FramingOfName(std::string_view path) {
   return Framing::kDelimited;
 }
 
+uint32_t MaskedCrc32c(std::string_view bytes) {
+  auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
+  return std::rotr(~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U), 15) + 0xa282ead8;
+}
+
+uint32_t MaskedCrc32c(uint64_t length) {
+  static constexpr auto kCompute = [](uint64_t number) {
+    return MaskedCrc32c({reinterpret_cast<const char*>(&number), sizeof number});
+  };
+  // ISA-L takes as long over eight bytes as over 600, so the usual lengths are looked up.
+  static const auto kKnown = [] {
+    std::array<uint32_t, 2048> known;
+    for (size_t i = 0; i < known.size(); ++i) known[i] = kCompute(i);
+    return known;
+  }();
+  return length < kKnown.size() ? kKnown[length] : kCompute(length);
+}
+
 void AppendFramed(Framing framing, std::string_view record, Buffer<char>& out) {
   const auto size = static_cast<uint32_t>(record.size());
   if (framing == Framing::kDelimited) AppendVarint(out, size);
@@ -32,7 +54,7 @@ void AppendFramed(Framing framing, std::string_view record, Buffer<char>& out) {
   if (framing == Framing::kLe32) AppendFixed(out, size);
   if (framing == Framing::kTfRecord) {
     AppendFixed<uint64_t>(out, size);
-    AppendFixed(out, MaskedCrc32c({out.end() - 8, 8}));
+    AppendFixed(out, MaskedCrc32c(size));
   }
   out.Append(record);
   if (framing == Framing::kTfRecord) AppendFixed(out, MaskedCrc32c(record));

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "base/bytes.h"
-#include "base/crc32c.h"
 #include "pinstripe/framing.h"
 #include "schema/limits.h"
 
@@ -17,6 +16,11 @@ namespace pinstripe {
 
 // In text format an empty record would be a blank line, which means nothing. This stands for it.
 inline constexpr std::string_view kEmptyRecordLine = "# empty record";
+
+// CRC-32C, rotated and offset as TFRecord and framed Snappy store it. Takes less than 2 GiB.
+uint32_t MaskedCrc32c(std::string_view bytes);
+// The same for the eight bytes of a length.
+uint32_t MaskedCrc32c(uint64_t length);
 
 struct RecordFrame {
   uint64_t total_bytes() const { return header_bytes + record_bytes + trailer_bytes; }
@@ -49,7 +53,7 @@ inline RecordFrame ReadRecordFrame(Framing framing, std::string_view bytes) {
     if (*at != 0 && *at != 1) frame.fault = "its first byte is not gRPC's 0 or 1";
   } else if (framing == Framing::kTfRecord) {
     frame = {.header_bytes = 12, .trailer_bytes = 4, .record_bytes = Load<uint64_t>(at)};
-    if (MaskedCrc32c({at, 8}) != Load<uint32_t>(at + 8))
+    if (MaskedCrc32c(frame.record_bytes) != Load<uint32_t>(at + 8))
       frame.fault = "its length fails TFRecord's checksum";
   } else {
     frame.record_bytes = bytes.size();

@@ -1,10 +1,10 @@
 #include "base/text/characters.h"
 
-#include <algorithm>
-#include <bit>
-#include <cwchar>
+#include <utf8proc.h>
 
-#include "base/text/utf8.h"
+#include <algorithm>
+#include <clocale>
+#include <cwchar>
 
 namespace pinstripe {
 
@@ -20,18 +20,18 @@ size_t BytesOfCharacters(std::string_view text, size_t characters) {
 }
 
 int32_t TakeCharacter(std::string_view& text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  const size_t size = std::countl_one(lead);
-  // Most letters that have a case take two bytes, and those are quickly checked.
-  if (size < 2 || size > text.size() ||
-      !(size == 2 ? lead >= 0xc2 && IsContinuationByte(text[1]) : IsUtf8(text.substr(0, size)))) {
-    text.remove_prefix(1);
-    return size == 0 ? lead : -lead;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  // Most letters that have a case take one or two bytes, and those are quickly checked.
+  int32_t character = bytes[0];
+  ssize_t size = 1;
+  if (character >= 0xc2 && character < 0xe0 && text.size() > 1 && IsContinuationByte(text[1])) {
+    character = (character & 0x1f) << 6 | (bytes[1] & 0x3f);
+    size = 2;
+  } else if (character >= 0x80) {
+    size = utf8proc_iterate(bytes, std::ssize(text), &character);
   }
-  int32_t character = lead & (0x7f >> size);
-  for (size_t i = 1; i < size; ++i) character = character << 6 | (text[i] & 0x3f);
-  text.remove_prefix(size);
-  return character;
+  text.remove_prefix(std::max<ssize_t>(size, 1));
+  return size > 0 ? character : -bytes[0];
 }
 
 void AppendCharacter(int32_t character, Buffer<char>& out) {
@@ -55,15 +55,13 @@ size_t BytesOfWidth(std::string_view text, size_t width) {
 
 size_t WidthOf(int32_t character) {
   if (character < 0x80) return 1;
-  const locale_t before = uselocale(UnicodeLocale());
+  // Terminals follow wcwidth, from which utf8proc's widths differ, as on the vowels of Indic
+  // scripts. The locale is fixed, so the user's has no effect.
+  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(kUnicode);
   const int width = wcwidth(character);
   uselocale(before);
   return std::abs(width);
-}
-
-locale_t UnicodeLocale() {
-  static const locale_t kLocale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  return kLocale;
 }
 
 }  // namespace pinstripe

@@ -1,7 +1,6 @@
 // Text as characters. It need not be valid UTF-8.
 #pragma once
 
-#include <clocale>
 #include <cstdint>
 #include <string_view>
 
@@ -32,8 +31,5 @@ inline bool DrivesTerminal(int32_t character) {
          (character >= 0x2028 && character <= 0x202e) ||
          (character >= 0x2066 && character <= 0x2069);
 }
-
-// Unicode's tables, whatever the user's locale is. Null where the system lacks them.
-locale_t UnicodeLocale();
 
 }  // namespace pinstripe

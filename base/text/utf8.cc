@@ -1,20 +1,9 @@
 #include "base/text/utf8.h"
 
-#include <google/protobuf/stubs/common.h>
-
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-#include <utf8_validity.h>
-#endif
+#include <simdjson.h>
 
 namespace pinstripe {
 
-bool IsUtf8(std::string_view text) {
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-  return utf8_range::IsStructurallyValid({text.data(), text.size()});
-#else
-  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
-                                                             static_cast<int>(text.size()));
-#endif
-}
+bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 }  // namespace pinstripe

@@ -8,7 +8,7 @@
 
 namespace pinstripe {
 
-// libprotobuf's own verdict.
+// As libprotobuf judges it: no surrogates, no overlong forms, and nothing above U+10FFFF.
 bool IsUtf8(std::string_view text);
 
 // For these, `text` must lie in padded memory.

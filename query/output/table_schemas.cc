@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "base/crc32c.h"
 #include "query/output/field_names.h"
 #include "query/runtime/failure.h"
 #include "schema/column_names.h"
 #include "schema/inferred.h"
 #include "schema/proto_names.h"
 #include "schema/quiet_protobuf.h"
+#include "wire/record_frames.h"
 
 namespace pinstripe::query {
 namespace {

@@ -2,9 +2,8 @@
 #include "tests/support/framings.h"
 #include "writer/input/decompressor.h"
 
-#include "base/crc32c.h"
-#include "base/simd.h"
 #include "tests/support/shredding.h"
+#include "wire/record_frames.h"
 
 namespace pinstripe::test {
 namespace {
@@ -17,15 +16,12 @@ using Framings = Shredding;
 
 constexpr char kBadRecord[] = "\x1a\x03\x1a\x01\xff";
 
-TEST_F(Framings, ChecksumIsTheSameOnEveryTarget) {
-  const std::string bytes = Random(1).Bytes(4000);
-  for (const SimdTarget target : SupportedSimdTargets()) {
-    ActiveSimdTarget() = target;
-    for (size_t size = 0; size <= bytes.size(); size += 1 + size / 100) {
-      const uint32_t crc = MaskedCrc32c(bytes.substr(0, size));
-      EXPECT_TRUE(InFraming("tfrecord", {bytes.substr(0, size)})
-                      .ends_with({reinterpret_cast<const char*>(&crc), sizeof crc}));
-    }
+TEST_F(Framings, ChecksumsAreThoseOfTfRecord) {
+  for (size_t size = 0; size <= 4000; size += 1 + size / 100) {
+    const std::string record = Random(size).Bytes(size);
+    Buffer<char> framed;
+    AppendFramed(Framing::kTfRecord, record, framed);
+    EXPECT_TRUE(framed.view() == InFraming("tfrecord", {record})) << size;
   }
 }
 

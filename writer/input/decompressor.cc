@@ -8,9 +8,9 @@
 #include <new>
 
 #include "base/bytes.h"
-#include "base/crc32c.h"
 #include "base/status.h"
 #include "format/layout.h"
+#include "wire/record_frames.h"
 
 namespace pinstripe {
 

@@ -5,12 +5,9 @@
 #include <optional>
 #include <string_view>
 
-namespace pinstripe::json {
+#include "text/well_known_text.h"
 
-struct SecondsAndNanos {
-  int64_t seconds = 0;
-  int32_t nanos = 0;
-};
+namespace pinstripe::json {
 
 struct IsoTime {
   // Whether the protobuf JSON mapping would spell it so.
