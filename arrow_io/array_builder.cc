@@ -268,7 +268,7 @@ void ArrayBuilder::AppendTexts(const Vector& given) {
     std::memcpy(text + start, values.texts.data + bounds[0], end - start);
   } else {
     for (size_t i = 0; i < values.size; ++i) {
-      CopyPadded(values.texts.data + bounds[values.entry(i)], offsets[i + 1] - offsets[i],
+      CopyPadded((values.texts.data + bounds[values.entry(i)]).view(offsets[i + 1] - offsets[i]),
                  text + offsets[i]);
     }
   }

@@ -37,7 +37,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pinstripe {
 
-bool EncodeShortVarints(std::span<const uint64_t> numbers, uint64_t* varints) {
+bool EncodeShortVarints(PaddedSpan<const uint64_t> numbers, PaddedPointer<uint64_t> varints) {
   if (numbers.empty()) return true;
   const IntegerSummary<uint64_t> summary = Summarize(numbers);
   const size_t max_size = VarintSize(summary.min | summary.max);

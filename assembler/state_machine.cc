@@ -151,7 +151,7 @@ struct Costs {
 void SweepSome(const State& record, std::span<const uint32_t> positions, Buffer<char>& out) {
   Scratch<char> all;
   SweepRecords(record, all);
-  std::string_view rest = all.view();
+  PaddedView rest = all.view();
   uint32_t next = 0;
   for (const uint32_t position : positions) {
     for (; next < position; ++next) TakeRecord(rest);

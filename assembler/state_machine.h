@@ -18,11 +18,12 @@ void Assemble(const Stripe& top, Buffer<char>& out);
 void Assemble(const Stripe& top, std::span<const uint32_t> positions, Buffer<char>& out);
 
 // Takes the first record off the front of what Assemble wrote.
-inline std::string_view TakeRecord(std::string_view& records) {
+inline PaddedView TakeRecord(PaddedView& records) {
   uint64_t size = 0;
   const char* begin = ReadVarint(records.data(), size);
-  records.remove_prefix(begin + size - records.data());
-  return {begin, size};
+  const PaddedView record = records.Part(begin, size);
+  records.remove_prefix(record.end() - records.data());
+  return record;
 }
 
 }  // namespace pinstripe

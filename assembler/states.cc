@@ -115,15 +115,17 @@ void States::SetNumbers(const Stripe& field, State& state) {
   const bool varints = state.form == Form::kVarint;
   state.numbers = field.values.numbers;
   if (!varints && field.values.codes == nullptr) return;
-  uint64_t* const numbers = numbers_.emplace_back(field.count).data();
-  if (zigzag || field.values.codes != nullptr) {
+  const PaddedPointer<uint64_t> numbers = numbers_.emplace_back(field.count);
+  const bool is_copied = zigzag || field.values.codes != nullptr;
+  if (is_copied) {
     for (size_t i = 0; i < field.count; ++i) {
       const uint64_t number = field.values.number(i);
       numbers[i] = zigzag ? ZigZag(number) : number;
     }
     state.numbers = numbers;
   }
-  if (varints && EncodeShortVarints({state.numbers, field.count}, numbers)) {
+  if (varints &&
+      EncodeShortVarints({is_copied ? numbers : field.values.numbers, field.count}, numbers)) {
     state.form = Form::kShortVarint;
     state.numbers = numbers;
   }

@@ -48,8 +48,8 @@ struct alignas(64) State {
   State* next = nullptr;
   const uint32_t* codes = nullptr;  // Of strings; numbers are looked up beforehand.
   union {
-    const uint64_t* numbers = nullptr;  // As the wire holds them.
-    const char* text;
+    const uint64_t* numbers;  // As the wire holds them.
+    PaddedPointer<const char> text = nullptr;
 
     State* inside;  // Of an opening state: the message's first field.
     State* opener;  // Of a closing state.

@@ -28,7 +28,7 @@ void DropZeros(Stripe& stripe, Buffer<uint32_t>& parent_buffer, Buffer<uint64_t>
   parents[kept] = kNoParent;
   stripe.count = kept;
   stripe.parents = parents;
-  stripe.values = {.numbers = numbers};
+  stripe.values = {.numbers = number_buffer};
 }
 
 }  // namespace

@@ -90,8 +90,8 @@ class FieldRuns {
     return [runs = runs_.data()](size_t i) { return runs[i].parent; };
   }
   auto source() const {
-    return [runs = runs_.data(), text = text_.data()](size_t i) {
-      return std::string_view(text + runs[i - 1].end, text + runs[i].end);
+    return [runs = runs_.data(), text = text_.start()](size_t i) {
+      return PaddedView(text + runs[i - 1].end, runs[i].end - runs[i - 1].end);
     };
   }
 
@@ -111,8 +111,9 @@ class FixedSlots {
   FixedSlots(State* first_field, OccurrenceRange messages);
 
   auto source() const {
-    return [begins = begins_.data(), ends = ends_.data(), first = first_](size_t i) {
-      return std::string_view(begins[i - first], ends[i - first]);
+    return [begins = begins_.data(), ends = ends_.data(), first = first_,
+            text = text_.start()](size_t i) {
+      return PaddedView(text.At(begins[i - first]), ends[i - first] - begins[i - first]);
     };
   }
 

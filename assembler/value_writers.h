@@ -58,20 +58,20 @@ struct FixedWriter {
 
 // Up to kSureBytes, a copy has no branch on its size.
 template <size_t kSureBytes>
-[[gnu::always_inline]] inline char* WriteBytes(std::string_view bytes, char* out) {
+[[gnu::always_inline]] inline char* WriteBytes(PaddedView bytes, char* out) {
   static_assert(kSureBytes <= kWriterOverrunBytes);
   std::memcpy(out, bytes.data(), kSureBytes);
   if (bytes.size() > kSureBytes) [[unlikely]]
-    CopyPadded(bytes.data() + kSureBytes, bytes.size() - kSureBytes, out + kSureBytes);
+    CopyPadded(bytes.Between(bytes.data() + kSureBytes, bytes.end()), out + kSureBytes);
   return out + bytes.size();
 }
 
-// `Source` gives the bytes of occurrence i, in padded memory.
+// `Source` gives the bytes of occurrence i.
 template <typename Source, size_t kSureBytes>
 struct DelimitedWriter {
   size_t MaxSize(size_t i) const { return kMaxLengthBytes + source(i).size(); }
   [[gnu::always_inline]] char* Write(size_t i, char* out) const {
-    const std::string_view bytes = source(i);
+    const PaddedView bytes = source(i);
     if (bytes.size() < 0x80) [[likely]] {
       *out++ = static_cast<char>(bytes.size());
     } else {

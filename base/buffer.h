@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-
 #include <cstring>
 #include <span>
 #include <string_view>
@@ -11,12 +10,11 @@
 #include <utility>
 
 #include "base/blocks.h"
+#include "base/padded.h"
 
 namespace pinstripe {
 
-// This many bytes past the end of any Buffer may be read and written.
-inline constexpr size_t kPaddingBytes = 128;
-
+// kPaddingBytes past the end may be read and written, from the first call that sets a size.
 template <typename T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -40,11 +38,13 @@ class Buffer {
   T* end() { return data_ + size_; }
   const T* begin() const { return data_; }
   const T* end() const { return data_ + size_; }
-  T& operator[](size_t i) { return data_[i]; }
-  const T& operator[](size_t i) const { return data_[i]; }
-  T& back() { return data_[size_ - 1]; }
-  std::span<const T> span() const { return {data_, size_}; }
-  std::string_view view() const requires std::is_same_v<T, char> { return {data_, size_}; }
+  T& operator[](size_t i) { return PIN_ASSERT(i < size_), data_[i]; }
+  const T& operator[](size_t i) const { return PIN_ASSERT(i < size_), data_[i]; }
+  T& back() { return (*this)[size_ - 1]; }
+  PaddedPointer<T> start() { return *this; }
+  PaddedPointer<const T> start() const { return *this; }
+  PaddedSpan<const T> span() const { return *this; }
+  PaddedView view() const requires std::is_same_v<T, char> { return {*this, size_}; }
 
   void clear() { size_ = 0; }
   void reserve(size_t capacity) {

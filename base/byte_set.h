@@ -29,8 +29,7 @@ struct ByteSet {
   uint8_t beyond_ascii;
 };
 
-// Appends `text` up to its first byte of `set`, and returns how much that is. It need not be
-// padded.
+// Appends `text` up to its first byte of `set`, and returns how much that is.
 size_t AppendUntilAny(const ByteSet& set, std::string_view text, Buffer<char>& out);
 
 }  // namespace pinstripe

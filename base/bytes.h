@@ -1,4 +1,4 @@
-// Unaligned loads, varints and short copies. Most of these overrun, so they need padded memory.
+// Unaligned loads, varints and short copies. Raw pointers must come from the types of padded.h.
 #pragma once
 
 #include <bit>
@@ -32,7 +32,9 @@ void AppendFixed(Buffer<char>& out, T value) {
 }
 
 // Copies in steps of 32 bytes, so it touches up to 32 bytes past the end on both sides.
-inline void CopyPadded(const char* from, size_t size, char* to) {
+inline void CopyPadded(PaddedView bytes, char* to) {
+  const char* const from = bytes.data();
+  const size_t size = bytes.size();
   std::memcpy(to, from, 32);
   if (size > 32) {
     if (size <= 96) {
@@ -42,6 +44,10 @@ inline void CopyPadded(const char* from, size_t size, char* to) {
       std::memcpy(to, from, size);
     }
   }
+}
+
+inline void AppendPadded(PaddedView bytes, Buffer<char>& out) {
+  CopyPadded(bytes, out.Extend(bytes.size()));
 }
 
 // Fills in steps of eight, so that a short run takes no branch, and returns `end`.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "base/bytes.h"
 
@@ -17,9 +16,9 @@ inline uint64_t HashNumber(uint64_t value) {
   return FoldedProduct(value ^ 0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15);
 }
 
-// The first 16 bytes of a string in padded memory, with zeros past its end.
+// The first 16 bytes of a string, with zeros past its end.
 struct Prefix {
-  explicit Prefix(std::string_view text) {
+  explicit Prefix(PaddedView text) {
     alignas(64) static constexpr char kMasks[33] =
         "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
     const char* mask = kMasks + 16 - std::min<size_t>(text.size(), 16);
@@ -30,8 +29,7 @@ struct Prefix {
   uint64_t high;
 };
 
-// `text` must lie in padded memory.
-inline uint64_t HashPadded(std::string_view text) {
+inline uint64_t HashPadded(PaddedView text) {
   constexpr uint64_t kLowSalt = 0x8bb84b93962eacc9;
   constexpr uint64_t kHighSalt = 0x4b33a62ed433d4a3;
   const Prefix prefix(text);

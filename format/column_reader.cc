@@ -195,8 +195,10 @@ absl::StatusOr<Values> ColumnReader::DecodeValues(size_t page,
                                                   ValueBuffers& buffers, std::string* description) {
   Values values;
   if (count(page) == 0 || column_->kind() == ValueKind::kNone) {
-    values.numbers = buffers.numbers.Reset(0);
-    values.strings = {buffers.offsets.Assign(1, 0), buffers.text.Reset(0)};
+    buffers.numbers.Reset(0);
+    buffers.text.Reset(0);
+    values.numbers = buffers.numbers;
+    values.strings = {buffers.offsets.Assign(1, 0), buffers.text};
     return values;
   }
   PIN_RETURN_IF_ERROR(Located(Fetch(pages_[page].values, buffers.stored)));

@@ -83,14 +83,14 @@ bool ColumnWriter::LooksLikeIds(const PageData& data, size_t value_bytes) const 
   const size_t size = size_of(data.values[0]);
   return size >= kLeastBytes && size <= kMaxBytes &&
          values_.ApproximateDistinctCount() * kMaxUsesOfAnId >= data.count &&
-         std::all_of(data.values, data.values + kLeastValues,
+         std::all_of(data.values.get(), data.values.get() + kLeastValues,
                      [&](uint64_t slice) { return size_of(slice) == size; });
 }
 
 // Notes what lets a reader tell, without the page, what is in it.
 void ColumnWriter::Index(size_t page, const PageData& data, const Statistics& statistics,
                          size_t value_bytes) {
-  const std::span<const uint64_t> values = {data.values, data.count};
+  const PaddedSpan<const uint64_t> values = {data.values, data.count};
   if (values_.uses_dictionary()) dictionary_pages_ = page + 1;
   for (size_t i = 0; i < values.size() && column_.is_unknown_fields(); ++i) {
     uint64_t tag = 0;
@@ -123,7 +123,7 @@ void ColumnWriter::AddPage(size_t page, PageData data) {
     uint64_t* const values = with_zeros.Assign(data.parent_count, 0);
     for (uint32_t i = 0; i < data.count; ++i) values[data.parents[i]] = data.values[i];
     data.count = data.parent_count;
-    data.values = values;
+    data.values = with_zeros;
   }
   while (static_cast<size_t>(chunk_.pages_size()) < page) chunk_.add_pages();
   metadata::Page& described = *chunk_.add_pages();
@@ -145,7 +145,7 @@ void ColumnWriter::AddPage(size_t page, PageData data) {
   Index(page, data, statistics, described.value_bytes());
 }
 
-size_t ColumnWriter::FinishRowGroup(const char* text, Buffer<char>& out) {
+size_t ColumnWriter::FinishRowGroup(PaddedPointer<const char> text, Buffer<char>& out) {
   out.Append(blocks_);
   blocks_.clear();
 

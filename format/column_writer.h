@@ -17,13 +17,13 @@
 
 namespace pinstripe {
 
-// The occurrences of one column in one page. The arrays must be padded.
+// The occurrences of one column in one page.
 struct PageData {
   uint32_t count;
   uint32_t parent_count;
-  const uint32_t* parents;  // As ShapeForm::kParents.
-  const uint64_t* values;   // Numbers, or slices of `text`; unused for a message.
-  const char* text;
+  const uint32_t* parents;               // As ShapeForm::kParents.
+  PaddedPointer<const uint64_t> values;  // Numbers, or slices of `text`; unused for a message.
+  PaddedPointer<const char> text;
 };
 
 // The columns that WriteOptions::bloom names. One that cannot have a filter is InvalidArgument.
@@ -48,7 +48,7 @@ class ColumnWriter {
   void DropUnaskedFilter();
 
   // Appends the column's blocks, then its metadata, whose size it returns.
-  size_t FinishRowGroup(const char* text, Buffer<char>& out);
+  size_t FinishRowGroup(PaddedPointer<const char> text, Buffer<char>& out);
 
  private:
   bool LooksLikeIds(const PageData& data, size_t value_bytes) const;

@@ -117,7 +117,7 @@ absl::StatusOr<Schema> SchemaOf(const metadata::Header& header) {
   stored.Append(header.descriptor_set());
   Decoder decoder(stored.view());
   Buffer<char> buffer;
-  const char* bytes = nullptr;
+  PaddedPointer<const char> bytes;
   const uint64_t size = header.descriptor_set_bytes();
   if (size > INT32_MAX || !DecodeBytes(decoder, size, buffer, bytes))
     return absl::DataLossError("the schema is malformed");

@@ -30,7 +30,7 @@ void LimitUnaskedFilters(std::span<const EncodedRowGroup::Part> columns) {
 }  // namespace
 
 void EncodedRowGroup::Build(std::span<const PageInfo> pages, std::span<const Part> columns,
-                            const char* text) {
+                            PaddedPointer<const char> text) {
   const size_t directory_bytes = columns.size() * sizeof(DirectoryEntry);
   body.Reset(directory_bytes);
   LimitUnaskedFilters(columns);
@@ -56,10 +56,11 @@ absl::StatusOr<FileWriter> FileWriter::Create(std::unique_ptr<Output> output,
                                               const Schema& schema) {
   // A small schema stays plain, so that opening a small file need not set up zstd.
   constexpr size_t kLeastCompressedBytes = 2048;
-  const std::string descriptor_set = schema.DescriptorSet();
+  Buffer<char> descriptor_set;
+  descriptor_set.Append(schema.DescriptorSet());
   Buffer<char> stored;
   Encoder encoder{stored, Compression::kZstd};
-  EncodeBytes(descriptor_set,
+  EncodeBytes(descriptor_set.view(),
               descriptor_set.size() < kLeastCompressedBytes ? Codec::kRaw : Codec::kZstd, encoder);
   metadata::Header header;
   header.set_root_type(schema.root().full_name());

@@ -27,7 +27,8 @@ struct EncodedRowGroup {
 
   // Finishes each of `columns`, which come in the directory's order. `text` is what their slices
   // refer to.
-  void Build(std::span<const PageInfo> pages, std::span<const Part> columns, const char* text);
+  void Build(std::span<const PageInfo> pages, std::span<const Part> columns,
+             PaddedPointer<const char> text);
 
   metadata::RowGroup description;
   Buffer<char> body;

@@ -89,7 +89,7 @@ class ColumnCheck {
   }
 
   const char* FaultOfNumbers(size_t page, const Values& values) {
-    std::span<const uint64_t> numbers(values.numbers, reader_.count(page));
+    PaddedSpan<const uint64_t> numbers(values.numbers, reader_.count(page));
     Scratch<uint64_t> looked_up;
     if (values.codes != nullptr) {
       looked_up.Reset(numbers.size());
@@ -131,7 +131,7 @@ class ColumnCheck {
       return kWrongStatistics;
     const bool is_text = column_.field() != nullptr && MustBeUtf8(*column_.field());
     for (const uint64_t slice : slices) {
-      const std::string_view string = SliceOf(strings.data, slice);
+      const PaddedView string = SliceOf(strings.data, slice);
       if (is_text ? !IsUtf8Padded(string) : !IsWellFormed(string)) return kWrongType;
       if (!filter_.empty() && !IsInFilter(page, BloomHash(string))) return kNotInFilter;
     }
@@ -139,7 +139,7 @@ class ColumnCheck {
   }
 
   // Some columns hold wire bytes.
-  bool IsWellFormed(std::string_view bytes) const {
+  bool IsWellFormed(PaddedView bytes) const {
     if (column_.kept_as_bytes()) {
       Scratch<char> unused;
       return Normalise(*column_.message_type(), bytes, kMaxNesting, unused).ok();

@@ -81,7 +81,7 @@ class Exporter {
 
  private:
   absl::Status PrintRecords(size_t file, uint64_t first_record) {
-    std::string_view records = wire_.view();
+    PaddedView records = wire_.view();
     for (size_t i = 0; !records.empty(); ++i) {
       if (const absl::Status status = printer_.Print(TakeRecord(records), rendered_);
           !status.ok()) {

@@ -26,7 +26,9 @@ class WriterFeed final : public Output {
     }
   }
 
-  absl::Status Write(std::string_view bytes) override {
+  absl::Status Write(std::string_view exported) override {
+    // ExportTable writes from a Buffer.
+    PaddedView bytes = AssumePadded(exported.data(), exported.size()).view(exported.size());
     if (adapter_) PIN_RETURN_IF_ERROR(Adapt(bytes));
     records_.clear();
     while (!bytes.empty()) progress_.done_bytes += records_.emplace_back(TakeRecord(bytes)).size();
@@ -37,10 +39,10 @@ class WriterFeed final : public Output {
   }
 
  private:
-  absl::Status Adapt(std::string_view& bytes) {
+  absl::Status Adapt(PaddedView& bytes) {
     adapted_.Reset(0);
     for (Buffer<char> storage; !bytes.empty();) {
-      std::string_view record = TakeRecord(bytes);
+      PaddedView record = TakeRecord(bytes);
       ++record_count_;
       if (const absl::Status status = adapter_->Adapt(record, storage); !status.ok()) {
         return At(absl::StrCat("record ", record_count_,

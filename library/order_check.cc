@@ -58,7 +58,7 @@ class StoredKeys {
 
   void Append(uint32_t record, Buffer<char>& out) const {
     if (holder_.of_record[record] == Places::kNone) return out.push_back(kNullKey);
-    const char* text = value_.stripe != nullptr ? value_.stripe->values.strings.data : "";
+    const auto text = value_.stripe != nullptr ? value_.stripe->values.strings.data : nullptr;
     AppendKeyOf(kind_, value_.ValueOrZero(record), text, is_time() ? nanos_.ValueOrZero(record) : 0,
                 out);
   }

@@ -85,9 +85,10 @@ class Reader::Impl {
       }
     }
     // A record that is refused stays unread, so later calls repeat the failure.
-    std::string_view rest = unread_;
-    record = TakeRecord(rest);
-    if (adapter) PIN_RETURN_IF_ERROR(At("the program's class", adapter->Adapt(record, adapted_)));
+    PaddedView rest = unread_;
+    PaddedView taken = TakeRecord(rest);
+    if (adapter) PIN_RETURN_IF_ERROR(At("the program's class", adapter->Adapt(taken, adapted_)));
+    record = taken;
     unread_ = rest;
     return true;
   }
@@ -125,7 +126,7 @@ class Reader::Impl {
   std::optional<RecordAdapter> for_bytes_;
   Buffer<char> adapted_;
   Buffer<char> records_;
-  std::string_view unread_;
+  PaddedView unread_;
   absl::Status status_;
 
   // While `ahead_` runs, these are its own.

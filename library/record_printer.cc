@@ -10,7 +10,7 @@ RecordPrinter::RecordPrinter(const google::protobuf::Descriptor& type, Framing f
   general_printer_.SetSingleLineMode(framing == Framing::kText);
 }
 
-absl::Status RecordPrinter::Print(std::string_view record, Buffer<char>& out) {
+absl::Status RecordPrinter::Print(PaddedView record, Buffer<char>& out) {
   if (!IsTextual(framing_)) {
     AppendFramed(framing_, record, out);
     return absl::OkStatus();
@@ -22,7 +22,7 @@ absl::Status RecordPrinter::Print(std::string_view record, Buffer<char>& out) {
   return {status.code(), absl::StrCat(status.message(), "; use --to text or --to delimited")};
 }
 
-absl::Status RecordPrinter::PrintText(std::string_view record, Buffer<char>& out) {
+absl::Status RecordPrinter::PrintText(PaddedView record, Buffer<char>& out) {
   if (!text_printer_.has_value()) text_printer_.emplace(type_, framing_ == Framing::kText);
   const size_t start = out.size();
   if (!text_printer_->Print(record, out)) {
@@ -34,7 +34,7 @@ absl::Status RecordPrinter::PrintText(std::string_view record, Buffer<char>& out
   return absl::OkStatus();
 }
 
-absl::Status RecordPrinter::PrintAnyText(std::string_view record, Buffer<char>& out) {
+absl::Status RecordPrinter::PrintAnyText(PaddedView record, Buffer<char>& out) {
   if (message_ == nullptr) {
     quiet_.emplace();
     message_.reset(factory_.GetPrototype(&type_)->New());

@@ -20,14 +20,13 @@ class RecordPrinter {
  public:
   RecordPrinter(const google::protobuf::Descriptor& type, Framing framing);
 
-  // `record` lies in padded memory.
-  absl::Status Print(std::string_view record, Buffer<char>& out);
+  absl::Status Print(PaddedView record, Buffer<char>& out);
 
   bool left_out_unknown_fields() const { return json_printer_.left_out_unknown_fields(); }
 
  private:
-  absl::Status PrintText(std::string_view record, Buffer<char>& out);
-  absl::Status PrintAnyText(std::string_view record, Buffer<char>& out);
+  absl::Status PrintText(PaddedView record, Buffer<char>& out);
+  absl::Status PrintAnyText(PaddedView record, Buffer<char>& out);
 
   const google::protobuf::Descriptor& type_;
   Framing framing_;

@@ -54,8 +54,7 @@ class Query::Impl : public query::PreparedQuery {
     std::vector<std::string_view> records;
     const auto deliver = [&](Buffer<char>& bytes) {
       records.clear();
-      for (std::string_view rest = bytes.view(); !rest.empty();)
-        records.push_back(TakeRecord(rest));
+      for (PaddedView rest = bytes.view(); !rest.empty();) records.push_back(TakeRecord(rest));
       consume(records);
       bytes.clear();
     };

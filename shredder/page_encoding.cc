@@ -2,13 +2,13 @@
 
 namespace pinstripe {
 
-void EncodeColumnPage(PageColumn& column, size_t page, const char* text,
+void EncodeColumnPage(PageColumn& column, size_t page, PaddedPointer<const char> text,
                       const WriteOptions& options) {
   column.Unstage();
   if (column.writer == nullptr)
     column.writer = std::make_unique<ColumnWriter>(*column.column, options);
-  column.writer->AddPage(page,
-                         {column.size, column.outer->size, column.parents, column.values, text});
+  column.writer->AddPage(
+      page, {column.size, column.outer->size, column.parents, column.value_storage, text});
 }
 
 void ListEncodedColumns(const PageColumn& top, std::vector<EncodedRowGroup::Part>& columns) {

@@ -9,7 +9,7 @@
 namespace pinstripe {
 
 // Gives what `column` holds to its writer. It must not be the root, nor empty.
-void EncodeColumnPage(PageColumn& column, size_t page, const char* text,
+void EncodeColumnPage(PageColumn& column, size_t page, PaddedPointer<const char> text,
                       const WriteOptions& options);
 
 // Appends the columns below `top` that have been given pages, in the order of the directory. `top`

@@ -94,12 +94,12 @@ template <Action kAction>
 
 template <bool kUtf8>
 [[gnu::always_inline]] inline const char* String(PageColumn& column, uint32_t parent,
-                                                 const char* text, const char* at,
+                                                 PaddedPointer<const char> text, const char* at,
                                                  const char* end) {
   uint64_t length = 0;
   at = ReadLength(at, end, length);
   if (at == nullptr || !column.Claim(parent) ||
-      (kUtf8 && !IsShortAscii(at, length) && !IsUtf8Padded({at, length}))) [[unlikely]]
+      (kUtf8 && !IsShortAscii(at, length) && !IsUtf8Padded({text.At(at), length}))) [[unlikely]]
     return nullptr;
   if ((length | column.keeps_zeros) != 0) [[likely]]
     column.Append(parent, MakeSlice(at - text, length));
@@ -151,7 +151,7 @@ void RecordShredder::DropColumns() {
   column_count_ = 0;
 }
 
-bool RecordShredder::TryAdd(const char* text, size_t offset, size_t size) {
+bool RecordShredder::TryAdd(PaddedPointer<const char> text, size_t offset, size_t size) {
   text_ = text;
   // The processor's own prefetching stops at every page of memory.
   constexpr size_t kAheadBytes = 2048;
@@ -176,7 +176,7 @@ absl::Status RecordShredder::AddIrregular(Buffer<char>& text, size_t offset, siz
   }
   text.Append(regular);
   trusted_ = true;
-  const bool added = TryAdd(text.data(), text.size() - regular.size(), regular.size());
+  const bool added = TryAdd(text, text.size() - regular.size(), regular.size());
   trusted_ = false;
   if (added) {
     ++tally.normalised_records;
@@ -333,7 +333,7 @@ bool RecordShredder::Shred(const char* at, const char* end) {
         break;
       case Action::kEnumMapEntry:
         if ((at = ReadLength(at, end, length)) == nullptr) return false;
-        if (HasUnnamedValue(*column->column->message_type(), {at, length})) {
+        if (HasUnnamedValue(*column->column->message_type(), {text_.At(at), length})) {
           at = trusted_ ? Unknown(*message, field_start, end) : nullptr;
         } else {
           enter(*column, at + length);
@@ -374,7 +374,7 @@ bool RecordShredder::Close(PageColumn& message) const {
 
 [[gnu::noinline]] const char* RecordShredder::Unknown(PageColumn& message, const char* field_start,
                                                       const char* end) {
-  std::string_view rest(field_start, end);
+  PaddedView rest(text_.At(field_start), end - field_start);
   WireField field;
   if (IsMapEntry(message) ||
       TakeField(rest, kMaxNesting - message.column->depth(), field) != nullptr)
@@ -390,7 +390,7 @@ bool RecordShredder::Close(PageColumn& message) const {
                                                           const char* field_start,
                                                           const char* end) {
   const int depth_left = kMaxNesting - column.column->depth();
-  std::string_view rest(field_start, end);
+  PaddedView rest(text_.At(field_start), end - field_start);
   WireField field;
   if (TakeField(rest, depth_left + 1, field) != nullptr || !column.Claim(parent)) return nullptr;
   if (!trusted_) {
@@ -410,7 +410,7 @@ bool RecordShredder::IsNewKey(PageColumn& entries) const {
   if (keys != nullptr && keys->own_last_parent == entries.size - 1) {
     key = keys->values[keys->size - 1];
     if (keys->column->kind() == ValueKind::kBytes) {
-      const std::string_view string = SliceOf(text_, key);
+      const PaddedView string = SliceOf(text_, key);
       key = string.empty() ? 0 : HashPadded(string);
     }
   }

@@ -27,7 +27,7 @@ class RecordShredder {
   // rewritten onto its end, and shredded from there. A record that libprotobuf would refuse is
   // InvalidArgument and leaves no trace in the page.
   absl::Status Add(Buffer<char>& text, size_t offset, size_t size) {
-    return TryAdd(text.data(), offset, size) ? absl::OkStatus() : AddIrregular(text, offset, size);
+    return TryAdd(text, offset, size) ? absl::OkStatus() : AddIrregular(text, offset, size);
   }
 
   // Its size is the page's record count.
@@ -47,7 +47,7 @@ class RecordShredder {
   void DropColumns();
 
  private:
-  bool TryAdd(const char* text, size_t offset, size_t size);
+  bool TryAdd(PaddedPointer<const char> text, size_t offset, size_t size);
   absl::Status AddIrregular(Buffer<char>& text, size_t offset, size_t size);
 
   // These fail, with false or null, if the bytes are irregular or malformed. Those that take a
@@ -66,7 +66,7 @@ class RecordShredder {
   ParseTables& tables_;
   std::unique_ptr<PageColumn> root_;
   size_t column_count_ = 0;
-  const char* text_ = nullptr;
+  PaddedPointer<const char> text_;
   VarintReader* read_varints_ = BestVarintReader();
   // The normaliser has vouched for the record.
   bool trusted_ = false;

@@ -50,7 +50,7 @@ RecordCounts RowGroupBuilder::Build(Buffer<char>& text, std::span<uint64_t> reco
   if (pages_.empty()) return {};
   std::vector<EncodedRowGroup::Part> parts;
   ListEncodedColumns(shredder_.root(), parts);
-  row_group.Build(pages_, parts, text.data());
+  row_group.Build(pages_, parts, text);
   shredder_.DropColumnsIfMany();
   return counts_;
 }
@@ -69,7 +69,7 @@ bool RowGroupBuilder::Shred(Buffer<char>& text, std::span<uint64_t> records,
     for (; next < step_end && shredder_.tally.record_bytes < end_bytes; ++next) {
       if (records[next] == kLeftOut) [[unlikely]]
         continue;
-      const std::string_view record = SliceOf(text.data(), records[next]);
+      const std::string_view record = SliceOf(text, records[next]);
       const absl::Status status = shredder_.Add(text, record.data() - text.data(), record.size());
       if (status.ok()) [[likely]] {
         counts_.record_bytes += record.size();
@@ -79,7 +79,7 @@ bool RowGroupBuilder::Shred(Buffer<char>& text, std::span<uint64_t> records,
       records[next] = kLeftOut;
       if (!on_bad_record(next, status)) end = step_end = next + 1;
     }
-    if (shredder_.root().size > 0 && (next == end || IsPageFull())) EncodePage(text.data());
+    if (shredder_.root().size > 0 && (next == end || IsPageFull())) EncodePage(text);
   }
   return true;
 }
@@ -94,7 +94,7 @@ bool RowGroupBuilder::IsPageFull() {
          (page.columns <= kFewColumns || page.values >= page.columns * kLeastValuesPerColumn);
 }
 
-void RowGroupBuilder::EncodePage(const char* text) {
+void RowGroupBuilder::EncodePage(PaddedPointer<const char> text) {
   PageColumn& root = shredder_.root();
   EncodeChildren(root, text);
   const RecordShredder::Tally tally = std::exchange(shredder_.tally, {});
@@ -104,7 +104,7 @@ void RowGroupBuilder::EncodePage(const char* text) {
   Truncate(root, 0);
 }
 
-void RowGroupBuilder::EncodeChildren(PageColumn& message, const char* text) {
+void RowGroupBuilder::EncodeChildren(PageColumn& message, PaddedPointer<const char> text) {
   for (const std::unique_ptr<PageColumn>& child : message.children) {
     if (child->total_size() == 0) continue;
     EncodeColumnPage(*child, pages_.size(), text, options_);

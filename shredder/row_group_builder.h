@@ -42,8 +42,8 @@ class RowGroupBuilder {
   // Returns false if it gives up, because columns of earlier row groups are in the way.
   bool Shred(Buffer<char>& text, std::span<uint64_t> records, OnBadRecord on_bad_record);
   bool IsPageFull();
-  void EncodePage(const char* text);
-  void EncodeChildren(PageColumn& message, const char* text);
+  void EncodePage(PaddedPointer<const char> text);
+  void EncodeChildren(PageColumn& message, PaddedPointer<const char> text);
 
   RecordShredder shredder_;
   const WriteOptions& options_;

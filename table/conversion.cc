@@ -155,8 +155,8 @@ absl::StatusOr<OpenRowGroup> Convert(const RowGroupReader& row_group, const Proj
     PIN_ASSIGN_OR_RETURN(const Stripe stripe, stripes.Read(page));
     records.clear();
     Assemble(stripe, records);
-    for (std::string_view rest = records.view(); !rest.empty(); ++first_record) {
-      std::string_view record = TakeRecord(rest);
+    for (PaddedView rest = records.view(); !rest.empty(); ++first_record) {
+      PaddedView record = TakeRecord(rest);
       absl::Status status =
           renumberer ? renumberer->Convert(record) : adapter->Adapt(record, adapted);
       if (status.ok()) status = converted.Add(record);

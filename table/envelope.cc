@@ -22,9 +22,9 @@ class Texts {
     return absl::OkStatus();
   }
 
-  std::string_view operator[](uint32_t i) const {
+  PaddedView operator[](uint32_t i) const {
     if (offsets_.empty()) return values_.string(i);
-    return offsets_[i] < offsets_[i + 1] ? values_.string(offsets_[i]) : "";
+    return offsets_[i] < offsets_[i + 1] ? values_.string(offsets_[i]) : PaddedView();
   }
 
  private:
@@ -49,7 +49,7 @@ class Payloads {
   }
 
   // Call it for each payload in turn. The result is valid until the next call.
-  std::optional<std::string_view> Take(uint32_t i) {
+  std::optional<PaddedView> Take(uint32_t i) {
     if (envelope_->field() != nullptr) return TakeExtension();
     const bool is_other_type =
         envelope_->parent()->message_type() != nullptr &&
@@ -70,11 +70,11 @@ class Payloads {
   }
 
   // Several items of one extension are merged, as their bytes are by being put end to end.
-  std::optional<std::string_view> TakeExtension() {
+  std::optional<PaddedView> TakeExtension() {
     const uint32_t tag = MakeTag(envelope_->field()->number(), WireType::kDelimited);
     extension_.Reset(0);
     bool found = false;
-    std::string_view set = TakeRecord(unread_sets_);
+    PaddedView set = TakeRecord(unread_sets_);
     for (WireField field; !set.empty() && TakeField(set, kMaxNesting, field) == nullptr;) {
       field = Unwrapped(field);
       if (field.tag == tag) extension_.Append(field.payload);
@@ -87,7 +87,7 @@ class Payloads {
   Texts urls_;
   Texts messages_;
   Buffer<char> sets_;
-  std::string_view unread_sets_;
+  PaddedView unread_sets_;
   Buffer<char> extension_;
 };
 
@@ -108,7 +108,7 @@ absl::StatusOr<OpenRowGroup> OpenEnvelope(const RowGroupReader& row_group, size_
   Buffer<uint32_t> holders;
   holders.reserve(count);
   for (uint32_t i = 0; i < count; ++i) {
-    const std::optional<std::string_view> message = payloads.Take(i);
+    const std::optional<PaddedView> message = payloads.Take(i);
     if (!message) continue;
     const absl::Status status = opened.Add(*message);
     if (status.ok()) {

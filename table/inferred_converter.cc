@@ -24,7 +24,7 @@ class OneRecord final : public RecordSink {
 InferredConverter::InferredConverter(Schema from, const Schema& to)
     : from_(std::move(from)), syntax_(NewJsonSyntax(to)), parser_(syntax_->NewConverter()) {}
 
-absl::Status InferredConverter::Convert(std::string_view& record) {
+absl::Status InferredConverter::Convert(PaddedView& record) {
   json_.clear();
   wire_.Reset(0);
   PIN_RETURN_IF_ERROR(printer_.Print(from_.root(), record, json_));

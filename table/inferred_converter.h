@@ -18,7 +18,7 @@ class InferredConverter {
   InferredConverter(Schema from, const Schema& to);
 
   // Replaces `record` with bytes that are valid until the next call.
-  absl::Status Convert(std::string_view& record);
+  absl::Status Convert(PaddedView& record);
 
  private:
   Schema from_;

@@ -27,7 +27,7 @@ void MemoryRowGroup::EndPage(const uint32_t* holders, uint32_t parent_count) {
 void MemoryRowGroup::EncodeChildren(PageColumn& message) {
   for (const std::unique_ptr<PageColumn>& child : message.children) {
     if (child->total_size() == 0 || !needed_.Includes(*child->column)) continue;
-    EncodeColumnPage(*child, pages_.size(), text_.data(), options_);
+    EncodeColumnPage(*child, pages_.size(), text_, options_);
     EncodeChildren(*child);
   }
 }
@@ -38,7 +38,7 @@ absl::StatusOr<OpenRowGroup> MemoryRowGroup::Finish(const Schema& schema, const 
   if (top.is_envelope()) columns.push_back({0, top.number(), &top_});
   ListEncodedColumns(shredder_.root(), columns);
   EncodedRowGroup encoded;
-  encoded.Build(pages_, columns, text_.data());
+  encoded.Build(pages_, columns, text_);
 
   RowGroupInfo info{.pages = pages_,
                     .directory = {0, columns.size() * sizeof(DirectoryEntry),

@@ -219,7 +219,7 @@ const RecordAdapter::Plan* RecordAdapter::PlanFor(const Descriptor& from,
   return found != plans_.end() && !found->second.changes.empty() ? &found->second : nullptr;
 }
 
-absl::Status RecordAdapter::Adapt(std::string_view& record, Buffer<char>& storage) const {
+absl::Status RecordAdapter::Adapt(PaddedView& record, Buffer<char>& storage) const {
   if (root_ == nullptr) return absl::OkStatus();
   storage.Reset(0);
   PIN_RETURN_IF_ERROR(AdaptMessage(*root_, record, kMaxNesting, storage));
@@ -227,7 +227,7 @@ absl::Status RecordAdapter::Adapt(std::string_view& record, Buffer<char>& storag
   return absl::OkStatus();
 }
 
-absl::Status RecordAdapter::AdaptMessage(const Plan& plan, std::string_view wire, int depth_left,
+absl::Status RecordAdapter::AdaptMessage(const Plan& plan, PaddedView wire, int depth_left,
                                          Buffer<char>& out) const {
   if (depth_left < 0) return absl::DataLossError("messages nest more than 100 deep");
   SetFields set;

@@ -64,13 +64,13 @@ class RecordAdapter {
   // Null if messages of `from` need nothing done to them to be messages of `to`.
   const Plan* PlanFor(const Descriptor& from, const Descriptor& to) const;
 
-  // Replaces `record`, which has to lie in padded memory, with a view of `storage` if it has to
+  // Replaces `record` with a view of `storage` if it has to
   // change. A value that the other version would misread is InvalidArgument, and is named.
-  absl::Status Adapt(std::string_view& record, Buffer<char>& storage) const;
+  absl::Status Adapt(PaddedView& record, Buffer<char>& storage) const;
 
  private:
   void DropIdleChanges();
-  absl::Status AdaptMessage(const Plan& plan, std::string_view wire, int depth_left,
+  absl::Status AdaptMessage(const Plan& plan, PaddedView wire, int depth_left,
                             Buffer<char>& out) const;
 
   Input input_;

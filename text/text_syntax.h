@@ -1,6 +1,6 @@
 // What a textual input format provides. The reading thread only cuts the text into runs of whole
 // records, many megabytes each; the threads that build row groups turn the runs into wire bytes.
-// All text is decompressed, has lost its byte order mark, and lies in padded memory.
+// All text is decompressed, and has lost its byte order mark.
 #pragma once
 
 #include <absl/status/status.h>
@@ -27,11 +27,11 @@ class TextCutter {
   // `text` starts where the last run ended. Gives a long prefix that ends between records. With a
   // size of 0 it is asked again, about a longer text. If `is_last`, the run is all of `text`, which
   // may be empty. It never fails: faults are for the converter to find.
-  virtual TextCut Cut(std::string_view text, bool is_last) = 0;
+  virtual TextCut Cut(PaddedView text, bool is_last) = 0;
 };
 
 struct TextRun {
-  std::string_view text;
+  PaddedView text;
   int context = 0;
   bool is_last = false;  // Of its input.
 };

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int32_t kNanosPerSecond = 1'000'000'000;
 
-SecondsAndNanos ReadTime(std::string_view wire) {
+SecondsAndNanos ReadTime(PaddedView wire) {
   SecondsAndNanos time;
   for (WireField field; !wire.empty() && TakeField(wire, kMaxNesting, field) == nullptr;) {
     if (field.tag == MakeTag(1, WireType::kVarint))
@@ -63,17 +63,17 @@ std::optional<std::string> TextOf(SecondsAndNanos time, char separator, int frac
 
 }  // namespace
 
-std::optional<std::string> TimestampText(std::string_view wire) {
+std::optional<std::string> TimestampText(PaddedView wire) {
   const SecondsAndNanos time = ReadTime(wire);
   return TextOf(time, 'T', FractionDigits(time.nanos), "Z");
 }
 
-std::optional<std::string> TimestampText(std::string_view wire, char separator, int fraction_digits,
+std::optional<std::string> TimestampText(PaddedView wire, char separator, int fraction_digits,
                                          std::string_view zone) {
   return TextOf(ReadTime(wire), separator, fraction_digits, zone);
 }
 
-std::optional<std::string> DurationText(std::string_view wire) {
+std::optional<std::string> DurationText(PaddedView wire) {
   constexpr int64_t kMaxSeconds = 315'576'000'000;
   const auto [seconds, nanos] = ReadTime(wire);
   if (seconds < -kMaxSeconds || seconds > kMaxSeconds || nanos <= -kNanosPerSecond ||
@@ -86,7 +86,7 @@ std::optional<std::string> DurationText(std::string_view wire) {
                       "s");
 }
 
-std::optional<std::string> FieldMaskText(std::string_view wire) {
+std::optional<std::string> FieldMaskText(PaddedView wire) {
   std::string text;
   bool first = true;
   for (WireField path; !wire.empty() && TakeField(wire, kMaxNesting, path) == nullptr;) {

@@ -1,4 +1,4 @@
-// The well-known types that JSON spells as one string. Each takes padded wire bytes, and gives
+// The well-known types that JSON spells as one string. Each takes wire bytes, and gives
 // nothing for a value that the mapping cannot spell.
 #pragma once
 
@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/padded.h"
 
 namespace pinstripe {
 
@@ -15,12 +17,12 @@ struct SecondsAndNanos {
   int32_t nanos = 0;
 };
 
-std::optional<std::string> TimestampText(std::string_view wire);
-std::optional<std::string> DurationText(std::string_view wire);
-std::optional<std::string> FieldMaskText(std::string_view wire);
+std::optional<std::string> TimestampText(PaddedView wire);
+std::optional<std::string> DurationText(PaddedView wire);
+std::optional<std::string> FieldMaskText(PaddedView wire);
 
 // A Timestamp as some JSON spelled it. `zone` is empty, or like "Z", "+02", "+0200" or "+02:00".
-std::optional<std::string> TimestampText(std::string_view wire, char separator, int fraction_digits,
+std::optional<std::string> TimestampText(PaddedView wire, char separator, int fraction_digits,
                                          std::string_view zone);
 
 }  // namespace pinstripe

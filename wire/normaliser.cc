@@ -25,7 +25,7 @@ bool IsUnnamed(const FieldDescriptor& field, uint64_t number) {
          field.enum_type()->FindValueByNumber(static_cast<int>(number)) == nullptr;
 }
 
-WireField LastInEntry(const FieldDescriptor& part, std::string_view entry) {
+WireField LastInEntry(const FieldDescriptor& part, PaddedView entry) {
   return LastField(entry, MakeTag(part.number(), WireTypeOf(part)));
 }
 
@@ -34,15 +34,15 @@ struct Piece {
   Piece() = default;
   Piece(const FieldDescriptor* of, const WireField& wire, bool is_dropped = false)
       : field(of),
-        data(wire.payload.data()),
+        data(wire.payload.start()),
         size(wire.payload.size()),
         wire_type(WireTypeOf(wire.tag)),
         dropped(is_dropped) {}
 
-  std::string_view payload() const { return {data, size}; }
+  PaddedView payload() const { return {data, size}; }
 
   const FieldDescriptor* field = nullptr;
-  const char* data = nullptr;
+  PaddedPointer<const char> data;
   uint32_t size = 0;
   WireType wire_type = WireType::kVarint;
   // Replaced by a later one. It must still be well-formed, but may lack required fields.
@@ -62,11 +62,11 @@ class Normaliser {
   explicit Normaliser(Buffer<char>& out) : out_(out) {}
 
   // A message that is given several times is the merger of its parts.
-  absl::Status Message(const Descriptor& type, std::span<const std::string_view> parts,
-                       int depth_left, bool kept) {
+  absl::Status Message(const Descriptor& type, std::span<const PaddedView> parts, int depth_left,
+                       bool kept) {
     if (depth_left < 0) return Fault("messages nest more than 100 deep");
     Contents contents;
-    for (const std::string_view part : parts)
+    for (const PaddedView part : parts)
       PIN_RETURN_IF_ERROR(Split(type, part, depth_left, contents));
     std::vector<Piece>& pieces = contents.pieces;
     DropLosingArms(type, pieces);
@@ -99,8 +99,7 @@ class Normaliser {
     return path.empty() ? status : At("field " + path, status);
   }
 
-  absl::Status Split(const Descriptor& type, std::string_view part, int depth_left,
-                     Contents& contents) {
+  absl::Status Split(const Descriptor& type, PaddedView part, int depth_left, Contents& contents) {
     const bool is_entry = !path_.empty() && path_.back()->is_map();
     while (!part.empty()) {
       WireField wire;
@@ -137,7 +136,7 @@ class Normaliser {
       if (next == nullptr || next > list.payload.end())
         return Fault("a packed list ends inside a value", &field);
       element.tag = MakeTag(field.number(), type);
-      element.payload = {std::exchange(at, next), next};
+      element.payload = list.payload.Between(std::exchange(at, next), next);
       if (IsUnnamed(field, element.number)) {
         AppendVarint(contents.unknown, element.tag);
         // The parser of extensions keeps only 32 bits.
@@ -198,10 +197,10 @@ class Normaliser {
       return absl::OkStatus();
     }
     if (field.is_map()) DropReplacedEntries(pieces);
-    std::vector<std::string_view> parts;
+    std::vector<PaddedView> parts;
     for (const Piece& piece : pieces) {
       const size_t start = out_.size();
-      const std::string_view payload = piece.payload();
+      const PaddedView payload = piece.payload();
       if (piece.dropped || field.is_repeated()) {
         PIN_RETURN_IF_ERROR(Submessage(field, {&payload, 1}, depth_left, kept && !piece.dropped));
       } else {
@@ -212,7 +211,7 @@ class Normaliser {
     return parts.empty() ? absl::OkStatus() : Submessage(field, parts, depth_left, kept);
   }
 
-  absl::Status Submessage(const FieldDescriptor& field, std::span<const std::string_view> parts,
+  absl::Status Submessage(const FieldDescriptor& field, std::span<const PaddedView> parts,
                           int depth_left, bool kept) {
     // The empty value that a map's entry implies is not on the wire, so it may lie a level too
     // deep.
@@ -250,12 +249,11 @@ class Normaliser {
 
 }  // namespace
 
-absl::Status Normalise(const Descriptor& type, std::string_view wire, int depth_left,
-                       Buffer<char>& out) {
+absl::Status Normalise(const Descriptor& type, PaddedView wire, int depth_left, Buffer<char>& out) {
   return Normaliser(out).Message(type, {&wire, 1}, depth_left, true);
 }
 
-bool HasUnnamedValue(const Descriptor& entry_type, std::string_view entry) {
+bool HasUnnamedValue(const Descriptor& entry_type, PaddedView entry) {
   const FieldDescriptor& value = *entry_type.field(1);
   return HasClosedEnum(value) && IsUnnamed(value, LastInEntry(value, entry).number);
 }

@@ -15,12 +15,12 @@ namespace pinstripe {
 // value, and packed lists hold no number that a closed enum lacks.
 //
 // If libprotobuf would refuse `wire`, the result is InvalidArgument and names the field and the
-// cause. Messages may nest `depth_left` deep inside it. `wire` must lie in padded memory.
-absl::Status Normalise(const google::protobuf::Descriptor& type, std::string_view wire,
-                       int depth_left, Buffer<char>& out);
+// cause. Messages may nest `depth_left` deep inside it.
+absl::Status Normalise(const google::protobuf::Descriptor& type, PaddedView wire, int depth_left,
+                       Buffer<char>& out);
 
 // Whether a map's entry holds a number that the closed enum of its value lacks, which makes the
 // whole entry an unknown field.
-bool HasUnnamedValue(const google::protobuf::Descriptor& entry_type, std::string_view entry);
+bool HasUnnamedValue(const google::protobuf::Descriptor& entry_type, PaddedView entry);
 
 }  // namespace pinstripe

@@ -33,9 +33,9 @@ struct RecordFrame {
   const char* fault = nullptr;
 };
 
-// Reads the header at the start of `bytes`, which lie in padded memory. If they end within it, then
-// `header_bytes` is above their size, and the rest means nothing.
-inline RecordFrame ReadRecordFrame(Framing framing, std::string_view bytes) {
+// Reads the header at the start of `bytes`. If they end within it, then `header_bytes` is
+// above their size, and the rest means nothing.
+inline RecordFrame ReadRecordFrame(Framing framing, PaddedView bytes) {
   const char* at = bytes.data();
   RecordFrame frame;
   if (framing == Framing::kDelimited) [[likely]] {

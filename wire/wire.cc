@@ -49,17 +49,16 @@ bool MustBeUtf8(const FieldDescriptor& field) {
 namespace {
 
 // Moves `rest` past a group's end tag, and gives what came before that tag.
-const char* TakeGroup(std::string_view& rest, uint32_t number, int depth_left,
-                      std::string_view& payload) {
+const char* TakeGroup(PaddedView& rest, uint32_t number, int depth_left, PaddedView& payload) {
   if (depth_left <= 0) return "messages nest more than 100 deep";
-  const char* begin = rest.data();
+  const PaddedView all = rest;
   while (!rest.empty()) {
     uint64_t tag = 0;
     const char* after_tag = ReadShortVarint(rest.data(), tag);
     if (after_tag != nullptr && after_tag <= rest.end() && WireTypeOf(tag) == WireType::kEndGroup) {
       if (NumberOf(tag) != number) return "a group is closed by the end tag of another field";
-      payload = {begin, rest.data()};
-      rest = {after_tag, rest.end()};
+      payload = all.Between(all.data(), rest.data());
+      rest = rest.Between(after_tag, rest.end());
       return nullptr;
     }
     WireField inner;
@@ -70,7 +69,7 @@ const char* TakeGroup(std::string_view& rest, uint32_t number, int depth_left,
 
 }  // namespace
 
-const char* TakeField(std::string_view& message, int depth_left, WireField& field) {
+const char* TakeField(PaddedView& message, int depth_left, WireField& field) {
   constexpr const char* kCutShort = "the message ends inside a field";
   const char* end = message.end();
   uint64_t tag = 0;
@@ -88,18 +87,18 @@ const char* TakeField(std::string_view& message, int depth_left, WireField& fiel
       next = ReadNumber(value, type, field.number);
       if (next == nullptr && end - value >= 10) return "a varint has more than ten bytes";
       if (next == nullptr || next > end) return kCutShort;
-      field.payload = {value, next};
+      field.payload = message.Between(value, next);
       break;
     case WireType::kDelimited: {
       uint64_t length = 0;
       value = ReadLength(value, end, length);
       if (value == nullptr) return "a length runs past the end of the message";
-      field.payload = {value, length};
+      field.payload = message.Part(value, length);
       next = value + length;
       break;
     }
     case WireType::kStartGroup: {
-      std::string_view rest(value, end);
+      PaddedView rest = message.Between(value, end);
       if (const char* fault = TakeGroup(rest, NumberOf(field.tag), depth_left, field.payload))
         return fault;
       next = rest.data();
@@ -110,12 +109,12 @@ const char* TakeField(std::string_view& message, int depth_left, WireField& fiel
     default:
       return "a tag has a wire type that does not exist";
   }
-  field.whole = {message.data(), next};
-  message = {next, end};
+  field.whole = message.Between(message.data(), next);
+  message = message.Between(next, end);
   return nullptr;
 }
 
-WireField LastField(std::string_view message, uint32_t tag) {
+WireField LastField(PaddedView message, uint32_t tag) {
   WireField last;
   for (WireField field; !message.empty() && TakeField(message, kMaxNesting, field) == nullptr;) {
     if (field.tag == tag) last = field;

@@ -1,10 +1,9 @@
-// The protobuf wire format, as libprotobuf reads it. All input must lie in padded memory.
+// The protobuf wire format, as libprotobuf reads it. Raw pointers point into a PaddedView.
 #pragma once
 
 #include <google/protobuf/descriptor.h>
 
 #include <cstdint>
-#include <string_view>
 
 #include "base/bytes.h"
 #include "schema/limits.h"
@@ -96,17 +95,17 @@ inline char* CloseLength(char* length, char* end) {
 
 struct WireField {
   uint32_t tag = 0;
-  uint64_t number = 0;       // The value, if it is a varint or of fixed width.
-  std::string_view payload;  // What a length or a group encloses, or the bytes of the number.
-  std::string_view whole;    // From the tag on.
+  uint64_t number = 0;  // The value, if it is a varint or of fixed width.
+  PaddedView payload;   // What a length or a group encloses, or the bytes of the number.
+  PaddedView whole;     // From the tag on.
 };
 
 // Takes one field off the front of `message`, which must not be empty. Groups may nest
 // `depth_left` deep. Returns null, or what is wrong with the field.
-const char* TakeField(std::string_view& message, int depth_left, WireField& field);
+const char* TakeField(PaddedView& message, int depth_left, WireField& field);
 
 // The last field of a well-formed message that has this tag; if there is none, all is zero or
 // empty.
-WireField LastField(std::string_view message, uint32_t tag);
+WireField LastField(PaddedView message, uint32_t tag);
 
 }  // namespace pinstripe

@@ -43,18 +43,17 @@ class BitPacked final : public IntegerScheme<T> {
   }
 
   void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
-    const std::span<const T> values = profile.values;
+    const PaddedSpan<const T> values = profile.values;
     const unsigned width = ChooseWidth(profile, encoder.depth < kMaxCascade).width;
     EncodeBase(profile.min, encoder);
     encoder.Byte(width);
     for (unsigned shift = 0; shift < width; shift += 32) {
       const BitField field = {profile.min, shift, std::min(width - shift, 32U)};
-      PackBits(values, field, encoder.out.Extend(PackedBytes(values.size(), field.width)));
+      PackBits(values, field, encoder.out);
     }
     Scratch<uint32_t> positions;
     if (width < profile.width()) {
-      positions.resize(FindAbove(values, profile.min, static_cast<T>(LowBits(width)),
-                                 positions.Reset(values.size())));
+      FindAbove(values, profile.min, static_cast<T>(LowBits(width)), positions);
     }
     Scratch<T> excess(positions.size());
     for (size_t i = 0; i < positions.size(); ++i)
@@ -63,7 +62,7 @@ class BitPacked final : public IntegerScheme<T> {
     EncodeIntegers(excess.span(), encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     Parts parts;
     if (!parts.Read(decoder, values.size())) return false;
     if (parts.width == 0) std::ranges::fill(values, parts.base);
@@ -77,14 +76,14 @@ class BitPacked final : public IntegerScheme<T> {
   }
 
   bool Pick(Decoder& decoder, size_t count, std::span<const uint32_t> positions,
-            T* values) const override {
+            PaddedPointer<T> values) const override {
     // Picking a value costs about as much as unpacking this many.
     constexpr size_t kPickCost = 4;
     if (positions.size() * kPickCost > count)
       return IntegerScheme<T>::Pick(decoder, count, positions, values);
     Parts parts;
     if (!parts.Read(decoder, count)) return false;
-    if (parts.width == 0) std::fill_n(values, positions.size(), parts.base);
+    if (parts.width == 0) std::fill_n(values.get(), positions.size(), parts.base);
     for (unsigned shift = 0; shift < parts.width; shift += 32) {
       UnpackBitsAt(parts.packed[shift / 32],
                    {parts.base, shift, std::min(parts.width - shift, 32U)}, positions, values);
@@ -110,7 +109,7 @@ class BitPacked final : public IntegerScheme<T> {
 
     T base = 0;
     unsigned width = 0;
-    const char* packed[2] = {};
+    PaddedPointer<const char> packed[2];
     Scratch<uint32_t> exceptions;
     Scratch<T> excess;
   };

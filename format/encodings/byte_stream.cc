@@ -41,7 +41,7 @@ Context* ZstdContext() {
   return context.get();
 }
 
-void CompressWithZstd(std::string_view bytes, Compression compression, Buffer<char>& out) {
+void CompressWithZstd(PaddedView bytes, Compression compression, Buffer<char>& out) {
   auto* const context = ZstdContext<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>();
   const int level = compression == Compression::kZstd ? 6 : 1;
   out.Reset(ZSTD_compressBound(bytes.size()));
@@ -52,7 +52,7 @@ void CompressWithZstd(std::string_view bytes, Compression compression, Buffer<ch
   out.resize(size);
 }
 
-bool Decompress(Codec codec, std::string_view stored, Buffer<char>& plain) {
+bool Decompress(Codec codec, PaddedView stored, Buffer<char>& plain) {
   if (codec == Codec::kFsst) return DecompressFsst(stored, plain);
   if (codec == Codec::kNibbles) return DecompressNibbles(stored, plain);
   if (codec == Codec::kSnappy) {
@@ -68,7 +68,7 @@ bool Decompress(Codec codec, std::string_view stored, Buffer<char>& plain) {
 
 }  // namespace
 
-bool EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder, const FsstTable* table) {
+bool EncodeBytes(PaddedView bytes, Codec codec, Encoder& encoder, const FsstTable* table) {
   if (codec != Codec::kRaw) {
     Scratch<char> stored;
     bool fits = true;
@@ -103,19 +103,21 @@ bool EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder, const Fs
   return false;
 }
 
-bool DecodeBytes(Decoder& decoder, uint64_t size, Buffer<char>& buffer, const char*& bytes) {
+bool DecodeBytes(Decoder& decoder, uint64_t size, Buffer<char>& buffer,
+                 PaddedPointer<const char>& bytes) {
   unsigned number = 0;
   if (!decoder.Byte(number) || number >= std::size(kCodecs)) return false;
   const auto codec = static_cast<Codec>(number);
   if (codec == Codec::kRaw) return decoder.Bytes(size, bytes);
   return decoder.Within(kCodecs[number].name, [&] {
     uint64_t stored_size = 0;
-    const char* stored = nullptr;
+    PaddedPointer<const char> stored;
     if (!decoder.Varint(stored_size) || !decoder.Bytes(stored_size, stored) ||
         size / kCodecs[number].max_expansion > stored_size) {
       return false;
     }
-    bytes = buffer.Reset(size);
+    buffer.Reset(size);
+    bytes = buffer;
     return Decompress(codec, {stored, stored_size}, buffer);
   });
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "format/encodings/stream.h"
 
@@ -16,12 +15,11 @@ class FsstTable;
 enum class Codec : uint8_t { kRaw = 0, kSnappy = 1, kZstd = 2, kFsst = 3, kNibbles = 4 };
 
 // Stores the bytes raw, and returns false, where `codec` would cost more or cannot take them. kFsst
-// needs a table and padded bytes.
-bool EncodeBytes(std::string_view bytes, Codec codec, Encoder& encoder,
-                 const FsstTable* table = nullptr);
+// needs a table.
+bool EncodeBytes(PaddedView bytes, Codec codec, Encoder& encoder, const FsstTable* table = nullptr);
 
 // Points `bytes` at `size` plain bytes, which lie in the decoder's input or in `buffer`.
 [[nodiscard]] bool DecodeBytes(Decoder& decoder, uint64_t size, Buffer<char>& buffer,
-                               const char*& bytes);
+                               PaddedPointer<const char>& bytes);
 
 }  // namespace pinstripe

@@ -21,7 +21,7 @@ class Constant final : public IntegerScheme<T> {
     EncodeBase(profile.min, encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     T value = 0;
     if (!DecodeBase(decoder, value)) return false;
     std::ranges::fill(values, value);
@@ -29,7 +29,7 @@ class Constant final : public IntegerScheme<T> {
   }
 
   bool Pick(Decoder& decoder, size_t /*count*/, std::span<const uint32_t> positions,
-            T* values) const override {
+            PaddedPointer<T> values) const override {
     return Decode(decoder, {values, positions.size()});
   }
 };

@@ -14,15 +14,16 @@ constexpr double kPowersOfTen[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7
 
 // Converts the values, and lists those that do not come back. Their digits become those of a
 // neighbour, so that they do not widen the rest.
-void Convert(std::span<const uint64_t> values, bool floats, unsigned exponent,
+void Convert(PaddedSpan<const uint64_t> values, bool floats, unsigned exponent,
              Buffer<uint64_t>& digits, Buffer<uint32_t>& exceptions) {
   Scratch<uint64_t> restored(values.size());
-  ToDecimal(values, floats, kPowersOfTen[exponent], digits.Reset(values.size()));
-  FromDecimal(digits, floats, kPowersOfTen[exponent], restored.data());
+  digits.Reset(values.size());
+  ToDecimal(values, floats, kPowersOfTen[exponent], digits);
+  FromDecimal(digits, floats, kPowersOfTen[exponent], restored);
   for (size_t i = 0; i < values.size(); ++i) {
     restored[i] = (restored[i] ^ values[i]) | (digits[i] + kMaxDecimalDigits) >> 52;
   }
-  exceptions.resize(FindAbove(restored.span(), 0, 0, exceptions.Reset(values.size())));
+  FindAbove(restored.span(), 0, 0, exceptions);
   size_t first_regular = 0;
   while (first_regular < exceptions.size() && exceptions[first_regular] == first_regular)
     ++first_regular;
@@ -32,7 +33,7 @@ void Convert(std::span<const uint64_t> values, bool floats, unsigned exponent,
 
 }  // namespace
 
-std::optional<unsigned> ChooseExponent(std::span<const uint64_t> values, bool floats) {
+std::optional<unsigned> ChooseExponent(PaddedSpan<const uint64_t> values, bool floats) {
   Scratch<uint64_t> sample(std::min(values.size(), std::clamp<size_t>(values.size() / 32, 8, 64)));
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = values[i * values.size() / sample.size()];
   const auto width_of = [](const Buffer<uint64_t>& numbers) {
@@ -61,7 +62,7 @@ std::optional<unsigned> ChooseExponent(std::span<const uint64_t> values, bool fl
   return best;
 }
 
-void EncodeDecimals(std::span<const uint64_t> values, bool floats, unsigned exponent,
+void EncodeDecimals(PaddedSpan<const uint64_t> values, bool floats, unsigned exponent,
                     Encoder& encoder) {
   Scratch<uint64_t> digits;
   Scratch<uint32_t> exceptions;
@@ -76,7 +77,7 @@ void EncodeDecimals(std::span<const uint64_t> values, bool floats, unsigned expo
 }
 
 bool DecodeDecimals(Decoder& decoder, bool floats, size_t count,
-                    const std::span<const uint32_t>* positions, uint64_t* values) {
+                    const std::span<const uint32_t>* positions, PaddedPointer<uint64_t> values) {
   unsigned exponent = 0;
   Scratch<uint32_t> exceptions;
   if (!decoder.Byte(exponent) || exponent >= std::size(kPowersOfTen) ||

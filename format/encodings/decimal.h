@@ -17,12 +17,13 @@
 namespace pinstripe {
 
 // The best exponent for a sample of the values, unless too few of them are decimals.
-std::optional<unsigned> ChooseExponent(std::span<const uint64_t> values, bool floats);
+std::optional<unsigned> ChooseExponent(PaddedSpan<const uint64_t> values, bool floats);
 
-void EncodeDecimals(std::span<const uint64_t> values, bool floats, unsigned exponent,
+void EncodeDecimals(PaddedSpan<const uint64_t> values, bool floats, unsigned exponent,
                     Encoder& encoder);
 // Of `count` values, decodes those at `positions`, or all if that is null.
 [[nodiscard]] bool DecodeDecimals(Decoder& decoder, bool floats, size_t count,
-                                  const std::span<const uint32_t>* positions, uint64_t* values);
+                                  const std::span<const uint32_t>* positions,
+                                  PaddedPointer<uint64_t> values);
 
 }  // namespace pinstripe

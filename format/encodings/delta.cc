@@ -39,7 +39,7 @@ class Delta final : public IntegerScheme<T> {
   }
 
   void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
-    const std::span<const T> values = profile.values;
+    const PaddedSpan<const T> values = profile.values;
     Scratch<T> steps(values.size() - 1);
     T all_bits = 0;
     for (size_t i = 0; i < steps.size(); ++i) all_bits |= steps[i] = values[i + 1] - values[i];
@@ -50,9 +50,9 @@ class Delta final : public IntegerScheme<T> {
     EncodeIntegers(steps.span(), encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     unsigned zigzag = 0;
-    const std::span<T> steps = values.subspan(1);
+    const PaddedSpan<T> steps = values.subspan(1);
     if (!DecodeBase(decoder, values[0]) || !decoder.Byte(zigzag) || zigzag > 1 ||
         !DecodeIntegers(decoder, steps)) {
       return false;

@@ -65,10 +65,10 @@ void DictionaryBuilder::Clear() {
 }
 
 template <DictionaryBuilder::Form kForm>
-[[gnu::always_inline]] inline DictionaryBuilder::Key DictionaryBuilder::KeyOf(const char* text,
-                                                                              uint64_t value) {
+[[gnu::always_inline]] inline DictionaryBuilder::Key DictionaryBuilder::KeyOf(
+    PaddedPointer<const char> text, uint64_t value) {
   if (kForm == Form::kNumbers) return {{HashNumber(value), value}};
-  const std::string_view string = SliceOf(text, value);
+  const PaddedView string = SliceOf(text, value);
   const auto size = static_cast<uint32_t>(string.size());
   if (kForm == Form::kAnyStrings && size >= kLong) return {{HashPadded(string), 0}, {}, kLong};
   const auto word = [&](size_t i) {
@@ -77,13 +77,14 @@ template <DictionaryBuilder::Form kForm>
   return {{word(0), word(1)}, kForm == Form::kAnyStrings ? Half{word(2), word(3)} : Half{}, size};
 }
 
-inline DictionaryBuilder::Key DictionaryBuilder::AnyKeyOf(const char* text, uint64_t value) {
+inline DictionaryBuilder::Key DictionaryBuilder::AnyKeyOf(PaddedPointer<const char> text,
+                                                          uint64_t value) {
   return text == nullptr ? KeyOf<Form::kNumbers>(text, value)
                          : KeyOf<Form::kAnyStrings>(text, value);
 }
 
 // Early entries are the frequent ones, so they go in first and get their own slots.
-void DictionaryBuilder::Rehash(const char* text, size_t slot_count) {
+void DictionaryBuilder::Rehash(PaddedPointer<const char> text, size_t slot_count) {
   for (const uint64_t entry : entries_.span().subspan(heads_.size())) {
     const Key key = AnyKeyOf(text, entry);
     heads_.push_back(key.head);
@@ -101,7 +102,8 @@ void DictionaryBuilder::Rehash(const char* text, size_t slot_count) {
 
 // There must be room for all of `values` to be new.
 template <DictionaryBuilder::Form kForm>
-[[gnu::noinline]] void DictionaryBuilder::Lookup(const char* text, std::span<const uint64_t> values,
+[[gnu::noinline]] void DictionaryBuilder::Lookup(PaddedPointer<const char> text,
+                                                 PaddedSpan<const uint64_t> values,
                                                  uint32_t* codes) {
   // The rest is in a function of its own, so that this loop keeps everything in registers.
   const uint32_t* const slots = slots_.data();
@@ -124,7 +126,8 @@ template <DictionaryBuilder::Form kForm>
   }
 }
 
-[[gnu::noinline]] uint32_t DictionaryBuilder::FindOrAdd(const char* text, uint64_t value) {
+[[gnu::noinline]] uint32_t DictionaryBuilder::FindOrAdd(PaddedPointer<const char> text,
+                                                        uint64_t value) {
   const Key key = AnyKeyOf(text, value);
   for (size_t index = key.Hash() >> hash_shift_;; ++index) {
     uint32_t& slot = slots_[index & (slots_.size() - 1)];
@@ -145,7 +148,7 @@ template <DictionaryBuilder::Form kForm>
 
 // Thousands of columns may have one small page each. Those share an index, which stays in the
 // cache.
-bool DictionaryBuilder::Encode(const char* text, std::span<const uint64_t> values,
+bool DictionaryBuilder::Encode(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
                                uint32_t* codes) {
   constexpr size_t kFewValues = 2048;
   if (!entries_.empty() || values.size() > kFewValues) return EncodeWithIndex(text, values, codes);
@@ -157,13 +160,13 @@ bool DictionaryBuilder::Encode(const char* text, std::span<const uint64_t> value
   return true;
 }
 
-bool DictionaryBuilder::EncodeWithIndex(const char* text, std::span<const uint64_t> values,
-                                        uint32_t* codes) {
+bool DictionaryBuilder::EncodeWithIndex(PaddedPointer<const char> text,
+                                        PaddedSpan<const uint64_t> values, uint32_t* codes) {
   constexpr size_t kStep = 512;
   const size_t entries_before = entries_.size();
   bool pays = true;
   for (size_t done = 0; done < values.size() && pays; done += kStep) {
-    const std::span<const uint64_t> step =
+    const PaddedSpan<const uint64_t> step =
         values.subspan(done, std::min(kStep, values.size() - done));
     const size_t most_entries = entries_.size() + step.size();
     if (pays = most_entries <= kMaxEntries; !pays) break;

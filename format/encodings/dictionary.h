@@ -14,10 +14,10 @@ class DictionaryBuilder {
   // Writes a code for each of `values`, adding entries as needed. With `text`, the values are
   // slices of it (strings.h); without, numbers. Returns false if too many are new for a dictionary
   // to pay: the entries are then as they were before the call, and no more may be added.
-  bool Encode(const char* text, std::span<const uint64_t> values, uint32_t* codes);
+  bool Encode(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values, uint32_t* codes);
 
   // As they were given: numbers or slices.
-  std::span<const uint64_t> entries() const { return entries_.span(); }
+  PaddedSpan<const uint64_t> entries() const { return entries_.span(); }
 
   void Clear();
 
@@ -40,13 +40,14 @@ class DictionaryBuilder {
   };
 
   template <Form kForm>
-  void Lookup(const char* text, std::span<const uint64_t> values, uint32_t* codes);
+  void Lookup(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values, uint32_t* codes);
   template <Form kForm>
-  static Key KeyOf(const char* text, uint64_t value);
-  static Key AnyKeyOf(const char* text, uint64_t value);
-  uint32_t FindOrAdd(const char* text, uint64_t value);
-  void Rehash(const char* text, size_t slot_count);
-  bool EncodeWithIndex(const char* text, std::span<const uint64_t> values, uint32_t* codes);
+  static Key KeyOf(PaddedPointer<const char> text, uint64_t value);
+  static Key AnyKeyOf(PaddedPointer<const char> text, uint64_t value);
+  uint32_t FindOrAdd(PaddedPointer<const char> text, uint64_t value);
+  void Rehash(PaddedPointer<const char> text, size_t slot_count);
+  bool EncodeWithIndex(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
+                       uint32_t* codes);
 
   Buffer<uint64_t> entries_;
   // The index, which Rehash brings up to date. The halves of each entry's key lie apart, since

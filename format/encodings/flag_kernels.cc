@@ -132,28 +132,28 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pinstripe {
 
-size_t FlagHighParts(std::span<const uint32_t> values, uint32_t base, unsigned shift, char* flags,
-                     uint32_t* high_parts) {
+size_t FlagHighParts(PaddedSpan<const uint32_t> values, uint32_t base, unsigned shift,
+                     PaddedPointer<char> flags, PaddedPointer<uint32_t> high_parts) {
   return PIN_SIMD(FlagHighParts<uint32_t>)(values, base, shift, flags, high_parts);
 }
-size_t FlagHighParts(std::span<const uint64_t> values, uint64_t base, unsigned shift, char* flags,
-                     uint32_t* high_parts) {
+size_t FlagHighParts(PaddedSpan<const uint64_t> values, uint64_t base, unsigned shift,
+                     PaddedPointer<char> flags, PaddedPointer<uint32_t> high_parts) {
   return PIN_SIMD(FlagHighParts<uint64_t>)(values, base, shift, flags, high_parts);
 }
 
-void AddHighParts(const char* flags, const uint32_t* high_parts, unsigned shift,
-                  std::span<uint32_t> values) {
+void AddHighParts(PaddedPointer<const char> flags, PaddedPointer<const uint32_t> high_parts,
+                  unsigned shift, PaddedSpan<uint32_t> values) {
   PIN_SIMD(AddHighParts<uint32_t>)(flags, high_parts, shift, values);
 }
-void AddHighParts(const char* flags, const uint32_t* high_parts, unsigned shift,
-                  std::span<uint64_t> values) {
+void AddHighParts(PaddedPointer<const char> flags, PaddedPointer<const uint32_t> high_parts,
+                  unsigned shift, PaddedSpan<uint64_t> values) {
   PIN_SIMD(AddHighParts<uint64_t>)(flags, high_parts, shift, values);
 }
 
-size_t CountFlags(std::string_view flags) { return PIN_SIMD(CountFlags)(flags); }
+size_t CountFlags(PaddedView flags) { return PIN_SIMD(CountFlags)(flags); }
 
-size_t RankFlagged(const char* flags, std::span<const uint32_t> positions, uint32_t* indexes,
-                   uint32_t* ranks) {
+size_t RankFlagged(PaddedPointer<const char> flags, std::span<const uint32_t> positions,
+                   PaddedPointer<uint32_t> indexes, PaddedPointer<uint32_t> ranks) {
   return PIN_SIMD(RankFlagged)(flags, positions, indexes, ranks);
 }
 

@@ -31,7 +31,7 @@ inline FsstTable::Match FsstTable::Longest(uint64_t next_bytes) const {
                 long_matches_[slot], short_match);
 }
 
-FsstTable::FsstTable(std::string_view sample) {
+FsstTable::FsstTable(PaddedView sample) {
   // Symbols can double in length each round. The early rounds need less text.
   constexpr size_t kRounds = 7;
   Improve({}, false);
@@ -63,7 +63,7 @@ bool FsstTable::Add(Symbol symbol) {
 
 // Parses the sample with the present symbols, then keeps those that covered most of it, counting
 // each two neighbours as a candidate too.
-void FsstTable::Improve(std::string_view sample, bool may_join) {
+void FsstTable::Improve(PaddedView sample, bool may_join) {
   struct Candidate {
     Symbol symbol;
     uint32_t gain;
@@ -115,7 +115,7 @@ void FsstTable::Improve(std::string_view sample, bool may_join) {
     Add(next->symbol);
 }
 
-void FsstTable::Compress(std::string_view text, Buffer<char>& out) const {
+void FsstTable::Compress(PaddedView text, Buffer<char>& out) const {
   out.push_back(static_cast<char>(symbols_.size()));
   for (const Symbol& symbol : symbols_) out.push_back(static_cast<char>(symbol.length));
   for (const Symbol& symbol : symbols_) Store(symbol.bytes, out.Extend(symbol.length));
@@ -161,22 +161,23 @@ void FsstTable::Compress(std::string_view text, Buffer<char>& out) const {
   }
 }
 
-bool DecompressFsst(std::string_view stored, Buffer<char>& text) {
+bool DecompressFsst(PaddedView stored, Buffer<char>& text) {
   Decoder decoder(stored);
   unsigned count = 0;
-  const char* stored_lengths = nullptr;
+  PaddedPointer<const char> stored_lengths;
   if (!decoder.Byte(count) || !decoder.Bytes(count, stored_lengths)) return false;
   std::array<uint64_t, 256> symbols{};
   std::array<uint8_t, 256> lengths{};
-  const char* from = stored_lengths;
+  PaddedPointer<const char> next;
   for (unsigned code = 0; code < count; ++code) {
     lengths[code] = stored_lengths[code];
-    if (lengths[code] == 0 || lengths[code] > 8 || !decoder.Bytes(lengths[code], from))
+    if (lengths[code] == 0 || lengths[code] > 8 || !decoder.Bytes(lengths[code], next))
       return false;
-    symbols[code] = Load<uint64_t>(from);
+    symbols[code] = Load<uint64_t>(next);
   }
-  if (!decoder.Bytes(0, from)) return false;
+  if (!decoder.Bytes(0, next)) return false;
 
+  const char* from = next;
   char* to = text.data();
   const char* const to_end = text.end();
   const auto expand = [&](uint8_t code) {

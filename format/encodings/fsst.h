@@ -9,7 +9,6 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
@@ -18,11 +17,11 @@ namespace pinstripe {
 
 class FsstTable {
  public:
-  // Learns symbols from `sample`, which must lie in padded memory.
-  explicit FsstTable(std::string_view sample);
+  // Learns symbols from `sample`.
+  explicit FsstTable(PaddedView sample);
 
-  // Appends the table and the codes. `text` must lie in padded memory.
-  void Compress(std::string_view text, Buffer<char>& out) const;
+  // Appends the table and the codes.
+  void Compress(PaddedView text, Buffer<char>& out) const;
 
  private:
   struct Symbol {
@@ -40,7 +39,7 @@ class FsstTable {
 
   static size_t SlotOf(uint64_t bytes);
   Match Longest(uint64_t next_bytes) const;
-  void Improve(std::string_view sample, bool may_join);
+  void Improve(PaddedView sample, bool may_join);
   bool Add(Symbol symbol);
 
   std::vector<Symbol> symbols_;
@@ -52,7 +51,7 @@ class FsstTable {
   std::array<Match, 256> byte_matches_{};
 };
 
-// Fills all of `text`, or returns false. `stored` must lie in padded memory.
-[[nodiscard]] bool DecompressFsst(std::string_view stored, Buffer<char>& text);
+// Fills all of `text`, or returns false.
+[[nodiscard]] bool DecompressFsst(PaddedView stored, Buffer<char>& text);
 
 }  // namespace pinstripe

@@ -43,14 +43,14 @@ template <typename T>
 struct IntegerProfile {
   static constexpr size_t kMaxSamples = 256;
 
-  explicit IntegerProfile(std::span<const T> all);
+  explicit IntegerProfile(PaddedSpan<const T> all);
 
   double count() const { return static_cast<double>(values.size()); }
   // The bits that the widest offset from `min` needs.
   unsigned width() const { return BitWidth(max - min); }
   std::span<const uint32_t> sample() const { return {sample_positions.data(), sample_size}; }
 
-  std::span<const T> values;  // Not empty.
+  PaddedSpan<const T> values;  // Not empty.
   T min;
   T max;
   // Spread over the values; each has one before it.
@@ -72,10 +72,10 @@ class IntegerScheme {
   // The expected size in bits, raised for slow decoding, or kUnsuitable.
   virtual double EstimateBits(const IntegerProfile<T>& profile, bool may_cascade) const = 0;
   virtual void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const = 0;
-  virtual bool Decode(Decoder& decoder, std::span<T> values) const = 0;
+  virtual bool Decode(Decoder& decoder, PaddedSpan<T> values) const = 0;
   // As DecodeIntegersAt. By default it decodes everything.
   virtual bool Pick(Decoder& decoder, size_t count, std::span<const uint32_t> positions,
-                    T* values) const;
+                    PaddedPointer<T> values) const;
 
  protected:
   ~IntegerScheme() = default;

@@ -10,7 +10,7 @@
 namespace pinstripe {
 
 template <typename T>
-IntegerProfile<T>::IntegerProfile(std::span<const T> all) : values(all) {
+IntegerProfile<T>::IntegerProfile(PaddedSpan<const T> all) : values(all) {
   const IntegerSummary<T> summary = Summarize(values);
   min = summary.min;
   max = summary.max;
@@ -28,10 +28,11 @@ IntegerProfile<T>::IntegerProfile(std::span<const T> all) : values(all) {
 
 template <typename T>
 bool IntegerScheme<T>::Pick(Decoder& decoder, size_t count, std::span<const uint32_t> positions,
-                            T* values) const {
+                            PaddedPointer<T> values) const {
   Scratch<T> all(count);
   if (!Decode(decoder, all)) return false;
-  for (const uint32_t position : positions) *values++ = all[position];
+  T* to = values;
+  for (const uint32_t position : positions) *to++ = all[position];
   return true;
 }
 
@@ -52,7 +53,7 @@ const std::array<const IntegerScheme<T>*, 7>& Schemes() {
 }
 
 template <typename T>
-void Encode(std::span<const T> values, Encoder& encoder) {
+void Encode(PaddedSpan<const T> values, Encoder& encoder) {
   if (values.empty()) return;
   const IntegerProfile<T> profile(values);
   const bool may_cascade = encoder.depth + 1 < kMaxCascade;
@@ -85,7 +86,8 @@ void Encode(std::span<const T> values, Encoder& encoder) {
 
 template <typename T>
 bool DecodeAt(Decoder& decoder, size_t count, const std::span<const uint32_t>* positions,
-              T* values) {
+              PaddedPointer<T> values) {
+  PIN_ASSERT(positions == nullptr || AscendsBelow(*positions, count));
   if (count == 0) return true;
   unsigned number = 0;
   if (!decoder.Byte(number) || number >= Schemes<T>().size()) return false;
@@ -98,26 +100,31 @@ bool DecodeAt(Decoder& decoder, size_t count, const std::span<const uint32_t>* p
 
 }  // namespace
 
-void EncodeIntegers(std::span<const uint32_t> values, Encoder& encoder) { Encode(values, encoder); }
-void EncodeIntegers(std::span<const uint64_t> values, Encoder& encoder) { Encode(values, encoder); }
-
-bool DecodeIntegers(Decoder& decoder, std::span<uint32_t> values) {
-  return DecodeAt(decoder, values.size(), nullptr, values.data());
+void EncodeIntegers(PaddedSpan<const uint32_t> values, Encoder& encoder) {
+  Encode(values, encoder);
 }
-bool DecodeIntegers(Decoder& decoder, std::span<uint64_t> values) {
-  return DecodeAt(decoder, values.size(), nullptr, values.data());
+void EncodeIntegers(PaddedSpan<const uint64_t> values, Encoder& encoder) {
+  Encode(values, encoder);
+}
+
+bool DecodeIntegers(Decoder& decoder, PaddedSpan<uint32_t> values) {
+  return DecodeAt(decoder, values.size(), nullptr, values.start());
+}
+bool DecodeIntegers(Decoder& decoder, PaddedSpan<uint64_t> values) {
+  return DecodeAt(decoder, values.size(), nullptr, values.start());
 }
 
 bool DecodeIntegersAt(Decoder& decoder, size_t count, const std::span<const uint32_t>* positions,
-                      uint32_t* values) {
+                      PaddedPointer<uint32_t> values) {
   return DecodeAt(decoder, count, positions, values);
 }
 bool DecodeIntegersAt(Decoder& decoder, size_t count, const std::span<const uint32_t>* positions,
-                      uint64_t* values) {
+                      PaddedPointer<uint64_t> values) {
   return DecodeAt(decoder, count, positions, values);
 }
 
-void EncodePositions(std::span<uint32_t> positions, Encoder& encoder) {
+void EncodePositions(PaddedSpan<uint32_t> positions, Encoder& encoder) {
+  PIN_ASSERT(AscendsBelow(positions, SIZE_MAX));
   encoder.Varint(positions.size());
   uint32_t next = 0;
   for (uint32_t& position : positions) position -= std::exchange(next, position + 1);

@@ -1,7 +1,7 @@
 // Streams of 32-bit or 64-bit integers: values, dictionary codes, lengths, counts and positions.
 // A stream is one byte that names its scheme, then what the scheme writes, which may hold further
 // streams. Its count and width are known from the context; a stream of no integers has no bytes.
-// Arithmetic wraps at that width. All arrays must lie in padded memory.
+// Arithmetic wraps at that width.
 #pragma once
 
 #include <cstdint>
@@ -13,22 +13,31 @@
 namespace pinstripe {
 
 // Chooses the schemes from a sample.
-void EncodeIntegers(std::span<const uint32_t> values, Encoder& encoder);
-void EncodeIntegers(std::span<const uint64_t> values, Encoder& encoder);
+void EncodeIntegers(PaddedSpan<const uint32_t> values, Encoder& encoder);
+void EncodeIntegers(PaddedSpan<const uint64_t> values, Encoder& encoder);
 
-[[nodiscard]] bool DecodeIntegers(Decoder& decoder, std::span<uint32_t> values);
-[[nodiscard]] bool DecodeIntegers(Decoder& decoder, std::span<uint64_t> values);
+[[nodiscard]] bool DecodeIntegers(Decoder& decoder, PaddedSpan<uint32_t> values);
+[[nodiscard]] bool DecodeIntegers(Decoder& decoder, PaddedSpan<uint64_t> values);
 
 // Of `count` integers, decodes those at `positions`, which ascend strictly, or all if that is null.
 [[nodiscard]] bool DecodeIntegersAt(Decoder& decoder, size_t count,
-                                    const std::span<const uint32_t>* positions, uint32_t* values);
+                                    const std::span<const uint32_t>* positions,
+                                    PaddedPointer<uint32_t> values);
 [[nodiscard]] bool DecodeIntegersAt(Decoder& decoder, size_t count,
-                                    const std::span<const uint32_t>* positions, uint64_t* values);
+                                    const std::span<const uint32_t>* positions,
+                                    PaddedPointer<uint64_t> values);
 
-// Calls `use(i, j)` wherever a[i] == b[j]. Both ascend strictly, and stay below `limit`.
+inline bool AscendsBelow(std::span<const uint32_t> positions, size_t limit) {
+  return positions.empty() ||
+         (positions.back() < limit &&
+          std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end());
+}
+
+// Calls `use(i, j)` wherever a[i] == b[j].
 template <typename Use>
 void ForEachShared(std::span<const uint32_t> a, std::span<const uint32_t> b, size_t limit,
                    Use use) {
+  PIN_ASSERT(AscendsBelow(a, limit) && AscendsBelow(b, limit));
   if (b.empty()) return;
   // Marks beat a merge, each step of which would wait for the one before.
   Scratch<uint8_t> in_a;
@@ -43,7 +52,7 @@ void ForEachShared(std::span<const uint32_t> a, std::span<const uint32_t> b, siz
 }
 
 // Strictly ascending positions, as the number skipped before each. Overwrites `positions`.
-void EncodePositions(std::span<uint32_t> positions, Encoder& encoder);
+void EncodePositions(PaddedSpan<uint32_t> positions, Encoder& encoder);
 // Reads a varint count, then so many positions, all below `limit`.
 [[nodiscard]] bool DecodePositions(Decoder& decoder, size_t limit, Buffer<uint32_t>& positions);
 

@@ -311,55 +311,67 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pinstripe {
 
-IntegerSummary<uint32_t> Summarize(std::span<const uint32_t> values) {
+IntegerSummary<uint32_t> Summarize(PaddedSpan<const uint32_t> values) {
+  PIN_ASSERT(!values.empty());
   return PIN_SIMD(Summarize<uint32_t>)(values);
 }
-IntegerSummary<uint64_t> Summarize(std::span<const uint64_t> values) {
+IntegerSummary<uint64_t> Summarize(PaddedSpan<const uint64_t> values) {
+  PIN_ASSERT(!values.empty());
   return PIN_SIMD(Summarize<uint64_t>)(values);
 }
 
-FloatSummary SummarizeFloats(std::span<const uint64_t> values, bool floats) {
+FloatSummary SummarizeFloats(PaddedSpan<const uint64_t> values, bool floats) {
   return PIN_SIMD(SummarizeFloats)(values, floats);
 }
 
-void PackBits(std::span<const uint32_t> values, BitField field, char* packed) {
-  PIN_SIMD(PackBits<uint32_t>)(values, field, packed);
+void PackBits(PaddedSpan<const uint32_t> values, BitField field, Buffer<char>& out) {
+  PIN_ASSERT(field.is_valid());
+  PIN_SIMD(PackBits<uint32_t>)(values, field, out.Extend(PackedBytes(values.size(), field.width)));
 }
-void PackBits(std::span<const uint64_t> values, BitField field, char* packed) {
-  PIN_SIMD(PackBits<uint64_t>)(values, field, packed);
+void PackBits(PaddedSpan<const uint64_t> values, BitField field, Buffer<char>& out) {
+  PIN_ASSERT(field.is_valid());
+  PIN_SIMD(PackBits<uint64_t>)(values, field, out.Extend(PackedBytes(values.size(), field.width)));
 }
 
-void UnpackBits(const char* packed, BitField field, std::span<uint32_t> values) {
+void UnpackBits(PaddedPointer<const char> packed, BitField field, PaddedSpan<uint32_t> values) {
+  PIN_ASSERT(field.is_valid());
   PIN_SIMD(UnpackNarrow)(packed, field, values);
 }
-void UnpackBits(const char* packed, BitField field, std::span<uint64_t> values) {
+void UnpackBits(PaddedPointer<const char> packed, BitField field, PaddedSpan<uint64_t> values) {
+  PIN_ASSERT(field.is_valid());
   PIN_SIMD(UnpackWide)(packed, field, values);
 }
 
-void UnpackBitsAt(const char* packed, BitField field, std::span<const uint32_t> positions,
-                  uint32_t* values) {
+void UnpackBitsAt(PaddedPointer<const char> packed, BitField field,
+                  std::span<const uint32_t> positions, PaddedPointer<uint32_t> values) {
+  PIN_ASSERT(field.is_valid());
   PIN_SIMD(UnpackNarrowAt)(packed, field, positions, values);
 }
-void UnpackBitsAt(const char* packed, BitField field, std::span<const uint32_t> positions,
-                  uint64_t* values) {
+void UnpackBitsAt(PaddedPointer<const char> packed, BitField field,
+                  std::span<const uint32_t> positions, PaddedPointer<uint64_t> values) {
+  PIN_ASSERT(field.is_valid());
   PIN_SIMD(UnpackWideAt)(packed, field, positions, values);
 }
 
-void AddUp(std::span<uint32_t> values) { PIN_SIMD(AddUp)(values); }
+void AddUp(PaddedSpan<uint32_t> values) { PIN_SIMD(AddUp)(values); }
 
-size_t FindAbove(std::span<const uint32_t> values, uint32_t base, uint32_t limit,
-                 uint32_t* positions) {
-  return PIN_SIMD(FindAbove<uint32_t>)(values, base, limit, positions);
+void FindAbove(PaddedSpan<const uint32_t> values, uint32_t base, uint32_t limit,
+               Buffer<uint32_t>& positions) {
+  positions.resize(
+      PIN_SIMD(FindAbove<uint32_t>)(values, base, limit, positions.Reset(values.size())));
 }
-size_t FindAbove(std::span<const uint64_t> values, uint64_t base, uint64_t limit,
-                 uint32_t* positions) {
-  return PIN_SIMD(FindAbove<uint64_t>)(values, base, limit, positions);
+void FindAbove(PaddedSpan<const uint64_t> values, uint64_t base, uint64_t limit,
+               Buffer<uint32_t>& positions) {
+  positions.resize(
+      PIN_SIMD(FindAbove<uint64_t>)(values, base, limit, positions.Reset(values.size())));
 }
 
-void ToDecimal(std::span<const uint64_t> values, bool floats, double power, uint64_t* digits) {
+void ToDecimal(PaddedSpan<const uint64_t> values, bool floats, double power,
+               PaddedPointer<uint64_t> digits) {
   PIN_SIMD(ToDecimal)(values, floats, power, digits);
 }
-void FromDecimal(std::span<const uint64_t> digits, bool floats, double power, uint64_t* values) {
+void FromDecimal(PaddedSpan<const uint64_t> digits, bool floats, double power,
+                 PaddedPointer<uint64_t> values) {
   PIN_SIMD(FromDecimal)(digits, floats, power, values);
 }
 

@@ -30,7 +30,7 @@ class RunLength final : public IntegerScheme<T> {
   }
 
   void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
-    const std::span<const T> values = profile.values;
+    const PaddedSpan<const T> values = profile.values;
     Scratch<uint32_t> ends(values.size());
     size_t count = 0;
     for (size_t i = 0; i + 1 < values.size(); ++i) {
@@ -45,7 +45,7 @@ class RunLength final : public IntegerScheme<T> {
     EncodeIntegers(run_values.span(), encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     Scratch<uint32_t> ends;
     if (!DecodePositions(decoder, values.size() - 1, ends)) return false;
     ends.push_back(values.size() - 1);

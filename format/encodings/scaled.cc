@@ -63,7 +63,7 @@ class Scaled final : public IntegerScheme<T> {
     EncodeIntegers(multiples.span(), encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     T base = 0;
     uint64_t factor = 0;
     if (!DecodeBase(decoder, base) || !decoder.Varint(factor) || !DecodeIntegers(decoder, values))

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "base/buffer.h"
 #include "base/bytes.h"
@@ -24,22 +23,22 @@ struct Encoder {
   size_t charge_bytes = 0;
 };
 
-// Every method that returns false has met malformed input. The input must lie in padded memory.
+// Every method that returns false has met malformed input.
 class Decoder {
  public:
-  explicit Decoder(std::string_view stored, std::string* description = nullptr)
+  explicit Decoder(PaddedView stored, std::string* description = nullptr)
       : rest_(stored), description_(description) {}
 
   bool at_end() const { return rest_.empty(); }
 
-  [[nodiscard]] bool Bytes(uint64_t size, const char*& bytes) {
+  [[nodiscard]] bool Bytes(uint64_t size, PaddedPointer<const char>& bytes) {
     if (size > rest_.size()) return false;
-    bytes = rest_.data();
+    bytes = rest_.start();
     rest_.remove_prefix(size);
     return true;
   }
   [[nodiscard]] bool Byte(unsigned& value) {
-    const char* byte = nullptr;
+    PaddedPointer<const char> byte;
     if (!Bytes(1, byte)) return false;
     value = static_cast<uint8_t>(*byte);
     return true;
@@ -47,7 +46,8 @@ class Decoder {
   [[nodiscard]] bool Varint(uint64_t& value) {
     if (rest_.empty()) return false;
     const char* end = ReadVarint(rest_.data(), value);
-    return end != nullptr && Bytes(end - rest_.data(), end);
+    PaddedPointer<const char> bytes;
+    return end != nullptr && Bytes(end - rest_.data(), bytes);
   }
 
   // Runs `decode` as the scheme `name`, and builds a description such as "delta(bit-packed)".
@@ -69,7 +69,7 @@ class Decoder {
  private:
   static constexpr int kMaxDepth = 16;
 
-  std::string_view rest_;
+  PaddedView rest_;
   std::string* description_;
   int depth_ = 0;
 };

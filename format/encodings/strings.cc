@@ -16,8 +16,7 @@ constexpr size_t kSampleBytes = 12 << 10;
 // Less is too little to repay a trial, or to pay for a symbol table.
 constexpr size_t kLeastTriedBytes = 5 * kSampleBytes;
 
-size_t CostWith(Codec codec, std::string_view text, Compression compression,
-                const FsstTable* table) {
+size_t CostWith(Codec codec, PaddedView text, Compression compression, const FsstTable* table) {
   Scratch<char> out;
   Encoder trial{out, compression};
   EncodeBytes(text, codec, trial, table);
@@ -26,7 +25,7 @@ size_t CostWith(Codec codec, std::string_view text, Compression compression,
 
 }  // namespace
 
-JoinedStrings::JoinedStrings(const char* source, std::span<const uint64_t> slices)
+JoinedStrings::JoinedStrings(PaddedPointer<const char> source, PaddedSpan<const uint64_t> slices)
     : lengths(slices.size()), offsets(slices.size() + 1) {
   size_t total = 0;
   for (size_t i = 0; i < slices.size(); ++i) total += lengths[i] = static_cast<uint32_t>(slices[i]);
@@ -36,8 +35,8 @@ JoinedStrings::JoinedStrings(const char* source, std::span<const uint64_t> slice
   for (const uint64_t& slice : slices) {
     // The strings lie scattered over a page's text, which has left the nearer caches.
     __builtin_prefetch(SliceOf(source, (&slice)[kPaddingBytes / sizeof slice]).data());
-    const std::string_view string = SliceOf(source, slice);
-    CopyPadded(string.data(), string.size(), to + done);
+    const PaddedView string = SliceOf(source, slice);
+    CopyPadded(string, to + done);
     *offset++ = std::exchange(done, done + string.size());
   }
   *offset = done;
@@ -53,9 +52,8 @@ bool LooksRandom(std::string_view text) {
   return std::ranges::count(seen, true) > 200;
 }
 
-double StringEncoder::RunTrials(std::string_view text, Compression compression, bool may_train) {
-  const std::string_view sample =
-      text.substr((text.size() - 2 * kSampleBytes) / 2, 2 * kSampleBytes);
+double StringEncoder::RunTrials(PaddedView text, Compression compression, bool may_train) {
+  const PaddedView sample = text.substr((text.size() - 2 * kSampleBytes) / 2, 2 * kSampleBytes);
   codec_ = Codec::kRaw;
   size_t least_cost = sample.size();
   const auto attempt = [&](Codec codec) {
@@ -85,7 +83,7 @@ double StringEncoder::RunTrials(std::string_view text, Compression compression, 
 
 double StringEncoder::EstimateShare(const JoinedStrings& strings, Compression compression,
                                     bool thorough) {
-  const std::string_view text = strings.text.view();
+  const PaddedView text = strings.text.view();
   const auto share = [&](size_t cost) {
     return static_cast<double>(cost) / static_cast<double>(text.size());
   };
@@ -100,7 +98,7 @@ double StringEncoder::EstimateShare(const JoinedStrings& strings, Compression co
 
 void StringEncoder::Encode(const JoinedStrings& strings, Encoder& encoder) {
   EncodeIntegers(strings.lengths.span(), encoder);
-  const std::string_view text = strings.text.view();
+  const PaddedView text = strings.text.view();
   const Compression compression = encoder.compression;
   if (compression == Compression::kZstd) codec_ = Codec::kZstd;
   if (compression == Compression::kSnappy) codec_ = Codec::kSnappy;
@@ -124,7 +122,7 @@ void StringEncoder::Encode(const JoinedStrings& strings, Encoder& encoder) {
 bool DecodeStrings(Decoder& decoder, size_t count, uint64_t max_bytes, ValueBuffers& buffers,
                    Strings& strings) {
   uint32_t* offsets = buffers.offsets.Reset(count + 1);
-  const std::span<uint32_t> lengths(offsets + 1, count);
+  const PaddedSpan<uint32_t> lengths(buffers.offsets.start() + 1, count);
   if (!DecodeIntegers(decoder, lengths)) return false;
   uint64_t total = offsets[0] = 0;
   for (uint32_t& length : lengths) length = total += length;

@@ -17,17 +17,17 @@
 
 namespace pinstripe {
 
-// A string that is yet to be encoded is a number: its offset in some padded text, and its size.
+// A string that is yet to be encoded is a number: its offset in some text, and its size.
 inline uint64_t MakeSlice(uint64_t offset, uint64_t size) { return offset << 32 | size; }
-inline std::string_view SliceOf(const char* text, uint64_t slice) {
+inline PaddedView SliceOf(PaddedPointer<const char> text, uint64_t slice) {
   return {text + (slice >> 32), static_cast<uint32_t>(slice)};
 }
 
-// Strings copied end to end, for the length of a call. The slices must lie in padded memory.
+// Strings copied end to end, for the length of a call.
 struct JoinedStrings {
-  JoinedStrings(const char* source, std::span<const uint64_t> slices);
+  JoinedStrings(PaddedPointer<const char> source, PaddedSpan<const uint64_t> slices);
   size_t count() const { return lengths.size(); }
-  Strings view() const { return {offsets.data(), text.data()}; }
+  Strings view() const { return {offsets.data(), text}; }
 
   Scratch<uint32_t> lengths;
   Scratch<uint32_t> offsets;  // As in Strings.
@@ -47,7 +47,7 @@ class StringEncoder {
 
  private:
   // Sets `codec_`, and returns the cost of a byte with it.
-  double RunTrials(std::string_view text, Compression compression, bool may_train);
+  double RunTrials(PaddedView text, Compression compression, bool may_train);
 
   std::optional<Codec> codec_;
   bool has_tried_in_vain_ = false;  // On text that was too short for trials.

@@ -40,31 +40,30 @@ class TwoWidths final : public IntegerScheme<T> {
   }
 
   void Encode(const IntegerProfile<T>& profile, Encoder& encoder) const override {
-    const std::span<const T> values = profile.values;
+    const PaddedSpan<const T> values = profile.values;
     const unsigned width = profile.widths.BestLowWidth(profile.width()).width;
     EncodeBase(profile.min, encoder);
     encoder.Byte(width);
-    PackBits(values, {profile.min, 0, width},
-             encoder.out.Extend(PackedBytes(values.size(), width)));
+    PackBits(values, {profile.min, 0, width}, encoder.out);
     Scratch<uint32_t> high_parts(values.size());
-    high_parts.resize(FlagHighParts(values, profile.min, width,
-                                    encoder.out.Extend(FlagBytes(values.size())),
-                                    high_parts.data()));
+    char* const flags = encoder.out.Extend(FlagBytes(values.size()));
+    high_parts.resize(
+        FlagHighParts(values, profile.min, width, encoder.out.start().At(flags), high_parts));
     EncodeIntegers(high_parts.span(), encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     Parts parts;
     if (!parts.Read(decoder, values.size())) return false;
     Scratch<uint32_t> high_parts(parts.flagged);
     if (!DecodeIntegers(decoder, high_parts)) return false;
     UnpackBits(parts.packed, {parts.base, 0, parts.width}, values);
-    AddHighParts(parts.flags, high_parts.data(), parts.width, values);
+    AddHighParts(parts.flags, high_parts, parts.width, values);
     return true;
   }
 
   bool Pick(Decoder& decoder, size_t count, std::span<const uint32_t> positions,
-            T* values) const override {
+            PaddedPointer<T> values) const override {
     // Picking a value costs about as much as decoding this many.
     constexpr size_t kPickCost = 8;
     if (positions.size() * kPickCost > count)
@@ -73,10 +72,10 @@ class TwoWidths final : public IntegerScheme<T> {
     if (!parts.Read(decoder, count)) return false;
     Scratch<uint32_t> indexes(positions.size());
     Scratch<uint32_t> ranks(positions.size());
-    ranks.resize(RankFlagged(parts.flags, positions, indexes.data(), ranks.data()));
+    ranks.resize(RankFlagged(parts.flags, positions, indexes, ranks));
     const std::span<const uint32_t> wanted = ranks.span();
     Scratch<uint32_t> high_parts(wanted.size());
-    if (!DecodeIntegersAt(decoder, parts.flagged, &wanted, high_parts.data())) return false;
+    if (!DecodeIntegersAt(decoder, parts.flagged, &wanted, high_parts)) return false;
     UnpackBitsAt(parts.packed, {parts.base, 0, parts.width}, positions, values);
     for (size_t i = 0; i < wanted.size(); ++i)
       values[indexes[i]] += T{high_parts[i]} << parts.width;
@@ -100,8 +99,8 @@ class TwoWidths final : public IntegerScheme<T> {
 
     T base = 0;
     unsigned width = 0;
-    const char* packed = nullptr;
-    const char* flags = nullptr;
+    PaddedPointer<const char> packed;
+    PaddedPointer<const char> flags;
     size_t flagged = 0;
   };
 };

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "base/buffer.h"
 
@@ -11,12 +10,13 @@ namespace pinstripe {
 
 // Strings that lie end to end.
 struct Strings {
-  std::string_view operator[](size_t i) const {
+  PaddedView operator[](size_t i) const {
+    PIN_ASSERT(offsets[i] <= offsets[i + 1]);
     return {data + offsets[i], offsets[i + 1] - offsets[i]};
   }
 
   const uint32_t* offsets = nullptr;  // One more than there are strings.
-  const char* data = nullptr;
+  PaddedPointer<const char> data;
 };
 
 // The values of one column in one page: one for each occurrence, with no gaps for absent ones.
@@ -24,12 +24,12 @@ struct Strings {
 struct Values {
   size_t entry(size_t i) const { return codes != nullptr ? codes[i] : i; }
   uint64_t number(size_t i) const { return numbers[entry(i)]; }
-  std::string_view string(size_t i) const { return strings[entry(i)]; }
+  PaddedView string(size_t i) const { return strings[entry(i)]; }
 
   // If set, `numbers` or `strings` is the row group's dictionary, and these index it.
   const uint32_t* codes = nullptr;
   size_t dictionary_size = 0;
-  const uint64_t* numbers = nullptr;
+  PaddedPointer<const uint64_t> numbers;
   Strings strings;
 };
 

@@ -66,7 +66,7 @@ class WholeBytes final : public IntegerScheme<T> {
     EncodeBytes(bytes.view(), Codec::kRaw, encoder);
   }
 
-  bool Decode(Decoder& decoder, std::span<T> values) const override {
+  bool Decode(Decoder& decoder, PaddedSpan<T> values) const override {
     T base = 0;
     unsigned size = 0;
     unsigned planes = 0;
@@ -75,7 +75,7 @@ class WholeBytes final : public IntegerScheme<T> {
       return false;
     }
     Scratch<char> buffer;
-    const char* bytes = nullptr;
+    PaddedPointer<const char> bytes;
     if (planes == 0 && size > 1) {
       if (!DecodeBytes(decoder, size * values.size(), buffer, bytes)) return false;
       const T mask = LowBits(8 * size);

@@ -41,7 +41,7 @@ HWY_INLINE uint64_t Among(const char* text, uint8_t first, uint8_t size, uint8_t
 }
 
 // Marks the numbers, and the starts of words if asked.
-HWY_INLINE void Classify(std::string_view text, Cuts cuts, std::span<CharacterMasks> blocks) {
+HWY_INLINE void Classify(PaddedView text, Cuts cuts, std::span<CharacterMasks> blocks) {
   uint64_t in_number = 0;
   uint64_t in_word = 0;
   for (size_t i = 0; i < blocks.size(); ++i) {

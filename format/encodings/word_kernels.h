@@ -1,4 +1,4 @@
-// The SIMD loop of words.cc. Inputs and outputs must lie in padded memory.
+// The SIMD loop of words.cc.
 #pragma once
 
 #include <cstddef>

@@ -19,8 +19,8 @@ constexpr size_t kLeastBytesPerPiece = 4;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // Turns n + 1 running totals into the n amounts between them.
-std::span<const uint32_t> Differences(Buffer<uint32_t>& totals) {
-  const std::span<uint32_t> amounts(totals.data(), totals.size() - 1);
+PaddedSpan<const uint32_t> Differences(Buffer<uint32_t>& totals) {
+  const PaddedSpan<uint32_t> amounts(totals, totals.size() - 1);
   for (size_t i = 0; i < amounts.size(); ++i) amounts[i] = totals[i + 1] - totals[i];
   return amounts;
 }
@@ -48,7 +48,9 @@ struct Dissection {
     if (!dictionary.Encode(strings.data, words, codes.Reset(piece_count))) return false;
     if (char* const to = digits.data(); !digits.empty()) {
       for (size_t i = 0; i < piece_count; ++i)
-        CopyPadded(SliceOf(strings.data, word[i]).end(), before[i + 1] - before[i], to + before[i]);
+        CopyPadded(
+            {strings.data.At(SliceOf(strings.data, word[i]).end()), before[i + 1] - before[i]},
+            to + before[i]);
     }
     return true;
   }
@@ -84,7 +86,7 @@ double EstimateShare(const JoinedStrings& strings, Cuts cuts, Compression compre
   sample.EncodePieces(trial);
   size_t vocabulary_bytes = 0;
   for (const uint64_t word : sample.dictionary.entries())
-    vocabulary_bytes += 1 + SliceOf(strings.text.data(), word).size();
+    vocabulary_bytes += 1 + SliceOf(strings.text, word).size();
   const double sampled = strings.offsets[count];
   // Where little recurs but the numbers, the vocabulary would be the text over again.
   if (cuts == Cuts::kAfterNumbers && 2 * vocabulary_bytes > strings.offsets[count]) return kNever;
@@ -98,7 +100,7 @@ double EstimateShare(const JoinedStrings& strings, Cuts cuts, Compression compre
 }
 
 // Nothing if the sum is above `limit`, which fits 32 bits.
-std::optional<uint32_t> SumUpTo(std::span<const uint32_t> values, uint64_t limit) {
+std::optional<uint32_t> SumUpTo(PaddedSpan<const uint32_t> values, uint64_t limit) {
   const IntegerSummary<uint32_t> summary = Summarize(values);
   const uint64_t sum = uint64_t{summary.max} * values.size() <= UINT32_MAX
                            ? summary.wrapped_sum
@@ -134,7 +136,7 @@ struct Parts {
     char* const begin = text.data();
     const size_t size = text.size();
     const uint32_t* digit_count = digit_counts.data();
-    const char* next_digits = digits;
+    PaddedPointer<const char> next_digits = digits;
     size_t done = 0;
 #pragma GCC unroll 4
     for (uint32_t& piece : std::span<uint32_t>(codes)) {
@@ -145,14 +147,14 @@ struct Parts {
       if (word_size == kEntryBytes) [[unlikely]] {
         word_size = vocabulary[code].size();
         if (done + word_size > size) return false;
-        CopyPadded(vocabulary[code].data(), word_size, begin + done);
+        CopyPadded(vocabulary[code], begin + done);
       }
       const size_t number_size = kHasNumbers ? *digit_count++ : 0;
       if ((done += word_size + number_size) > size) [[unlikely]]
         return false;
       if (kHasNumbers) std::memcpy(begin + done - number_size, next_digits, 16);
-      if (number_size > 16) CopyPadded(next_digits, number_size, begin + done - number_size);
-      next_digits += number_size;
+      if (number_size > 16) CopyPadded({next_digits, number_size}, begin + done - number_size);
+      next_digits = next_digits + number_size;
     }
     *codes.end() = done;
     return done == size;
@@ -171,7 +173,7 @@ struct Parts {
   Scratch<uint32_t> codes;
   Scratch<uint32_t> digit_counts;
   bool has_numbers = false;
-  const char* digits = nullptr;
+  PaddedPointer<const char> digits;
   Scratch<char> digit_buffer;
 };
 
@@ -211,7 +213,7 @@ bool WordEncoder::Encode(const JoinedStrings& strings, StringEncoder& plain, Enc
     Encoder own{encoder.out, encoder.compression};
     own.Varint(size);
     own.Varint(page.dictionary.entries().size());
-    plain.Encode(JoinedStrings(strings.text.data(), page.dictionary.entries()), own);
+    plain.Encode(JoinedStrings(strings.text, page.dictionary.entries()), own);
     page.EncodePieces(own);
     if (static_cast<double>(own.cost() - start) <= max_share_ * static_cast<double>(size))
       return true;
@@ -232,12 +234,13 @@ bool DecodeWords(Decoder& decoder, size_t count, uint64_t max_bytes, ValueBuffer
   if (!decoder.Varint(size) || size > std::min<uint64_t>(max_bytes, UINT32_MAX) ||
       !decoder.Varint(parts.word_count) || parts.word_count > size ||
       !DecodeStrings(decoder, parts.word_count, size, parts.vocabulary_buffers, parts.vocabulary) ||
-      !DecodeIntegers(decoder, {offsets + 1, count})) {
+      !DecodeIntegers(decoder, {buffers.offsets.start() + 1, count})) {
     return false;
   }
   const uint32_t piece_count = SumUpTo(buffers.offsets, size).value_or(0);
   if (piece_count == 0 || !parts.ReadPieces(decoder, piece_count, size)) return false;
-  strings = {offsets, buffers.text.Reset(size)};
+  buffers.text.Reset(size);
+  strings = {offsets, buffers.text};
   if (!parts.Join(buffers.text)) return false;
   const uint32_t* const starts = parts.codes.data();
   if (piece_count == count && Summarize(buffers.offsets.span()).max == 1) {

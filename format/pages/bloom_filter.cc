@@ -49,7 +49,7 @@ bool BloomMayHold(std::string_view section, uint64_t hash, size_t page) {
   return missing == 0;
 }
 
-[[gnu::flatten]] void BloomFilterBuilder::AddPage(size_t page, const char* text,
+[[gnu::flatten]] void BloomFilterBuilder::AddPage(size_t page, PaddedPointer<const char> text,
                                                   std::span<const uint64_t> values,
                                                   bool drops_repeats) {
   page_ends_.resize(page, hashes_.size());

@@ -30,7 +30,8 @@ class BloomFilterBuilder {
  public:
   // With `text`, the values are slices of it. Values that repeat at once take no room, and with
   // `drops_repeats`, which is slow, no others do.
-  void AddPage(size_t page, const char* text, std::span<const uint64_t> values, bool drops_repeats);
+  void AddPage(size_t page, PaddedPointer<const char> text, std::span<const uint64_t> values,
+               bool drops_repeats);
 
   // 0 if there are no values.
   size_t size_bytes() const { return sections() * section_bytes(); }

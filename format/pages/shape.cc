@@ -39,7 +39,7 @@ void ParentsFromCounts(const uint32_t* counts, ShapeSize size, uint32_t* parents
   }
 }
 
-bool DecodeCounts(Decoder& decoder, ShapeSize size, std::span<uint32_t> counts) {
+bool DecodeCounts(Decoder& decoder, ShapeSize size, PaddedSpan<uint32_t> counts) {
   if (!DecodeIntegers(decoder, counts)) return false;
   const IntegerSummary<uint32_t> summary = Summarize(counts);
   if (!size.repeated && summary.max > 1) return false;
@@ -47,7 +47,7 @@ bool DecodeCounts(Decoder& decoder, ShapeSize size, std::span<uint32_t> counts) 
   return std::accumulate(counts.begin(), counts.end(), uint64_t{0}) == size.count;
 }
 
-bool DecodeSteps(Decoder& decoder, ShapeSize size, std::span<uint32_t> parents) {
+bool DecodeSteps(Decoder& decoder, ShapeSize size, PaddedSpan<uint32_t> parents) {
   if (!DecodeIntegers(decoder, parents)) return false;
   if (!size.repeated && std::find(parents.begin() + 1, parents.end(), 0) != parents.end())
     return false;
@@ -57,22 +57,24 @@ bool DecodeSteps(Decoder& decoder, ShapeSize size, std::span<uint32_t> parents) 
 }
 
 // Decodes into `counts` or into `parents`, whichever is asked for.
-bool Decode(std::string_view stored, ShapeSize size, uint32_t* counts, uint32_t* parents) {
+bool Decode(PaddedView stored, ShapeSize size, PaddedPointer<uint32_t> counts,
+            PaddedPointer<uint32_t> parents) {
   if (stored.empty()) {
-    if (counts != nullptr) std::fill_n(counts, size.parent_count, size.count == 0 ? 0 : 1);
-    if (parents != nullptr) std::iota(parents, parents + size.count, 0);
+    if (counts != nullptr) std::fill_n(counts.get(), size.parent_count, size.count == 0 ? 0 : 1);
+    if (parents != nullptr) std::iota(parents.get(), parents.get() + size.count, 0);
     return size.count == 0 || size.count == size.parent_count;
   }
   Decoder decoder(stored);
   unsigned kind = 0;
   if (!decoder.Byte(kind) || size.count == 0 || size.parent_count == 0) return false;
-  Scratch<uint32_t> other;
+  const bool is_wanted = (kind == kCounts ? counts : parents) != nullptr;
+  Scratch<uint32_t> other(is_wanted ? 0 : kind == kCounts ? size.parent_count : size.count);
   if (kind == kCounts) {
-    if (counts == nullptr) counts = other.Reset(size.parent_count);
+    if (!is_wanted) counts = other;
     if (!DecodeCounts(decoder, size, {counts, size.parent_count})) return false;
     if (parents != nullptr) ParentsFromCounts(counts, size, parents);
   } else {
-    if (parents == nullptr) parents = other.Reset(size.count);
+    if (!is_wanted) parents = other;
     if (kind != kSteps || !DecodeSteps(decoder, size, {parents, size.count})) return false;
     if (counts != nullptr) CountsFromParents(parents, size, counts);
   }
@@ -87,6 +89,7 @@ void EncodeShape(const uint32_t* parents, ShapeSize size, Compression compressio
   constexpr uint64_t kRareRatio = 8;
   const uint32_t* end = parents + size.count;
   if (size.count == 0) return;
+  PIN_ASSERT(std::is_sorted(parents, end) && end[-1] < size.parent_count);
   if (size.count == size.parent_count &&
       (!size.repeated || std::adjacent_find(parents, end) == end))
     return;
@@ -102,17 +105,18 @@ void EncodeShape(const uint32_t* parents, ShapeSize size, Compression compressio
   EncodeIntegers(integers.span(), encoder);
 }
 
-absl::Status DecodeShape(std::string_view stored, ShapeSize size, ShapeForm form,
-                         Buffer<uint32_t>& out) {
+absl::Status DecodeShape(PaddedView stored, ShapeSize size, ShapeForm form, Buffer<uint32_t>& out) {
   bool ok = false;
   if (form == ShapeForm::kParents) {
-    ok = Decode(stored, size, nullptr, out.Reset(size.count));
+    out.Reset(size.count);
+    ok = Decode(stored, size, nullptr, out);
     *out.end() = kNoParent;
   } else if (form == ShapeForm::kCounts) {
-    ok = Decode(stored, size, out.Reset(size.parent_count), nullptr);
+    out.Reset(size.parent_count);
+    ok = Decode(stored, size, out, nullptr);
   } else {
     *out.Reset(size_t{size.parent_count} + 1) = 0;
-    ok = Decode(stored, size, out.data() + 1, nullptr);
+    ok = Decode(stored, size, out.start() + 1, nullptr);
     AddUp(out);
   }
   return ok ? absl::OkStatus() : absl::DataLossError("its levels are malformed");

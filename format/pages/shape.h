@@ -38,8 +38,6 @@ struct ShapeSize {
 void EncodeShape(const uint32_t* parents, ShapeSize size, Compression compression,
                  Buffer<char>& out);
 
-// `stored` must be padded.
-absl::Status DecodeShape(std::string_view stored, ShapeSize size, ShapeForm form,
-                         Buffer<uint32_t>& out);
+absl::Status DecodeShape(PaddedView stored, ShapeSize size, ShapeForm form, Buffer<uint32_t>& out);
 
 }  // namespace pinstripe

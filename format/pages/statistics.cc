@@ -16,7 +16,7 @@ bool Less(ValueKind kind, uint64_t a, uint64_t b) {
   return std::bit_cast<double>(a) < std::bit_cast<double>(b);
 }
 
-void DescribeIntegers(ValueKind kind, std::span<const uint64_t> values, Statistics& statistics) {
+void DescribeIntegers(ValueKind kind, PaddedSpan<const uint64_t> values, Statistics& statistics) {
   const auto widen = [kind](uint64_t value) {
     return kind == ValueKind::kSigned ? static_cast<__int128>(static_cast<int64_t>(value)) : value;
   };
@@ -38,7 +38,7 @@ void DescribeIntegers(ValueKind kind, std::span<const uint64_t> values, Statisti
   }
 }
 
-void DescribeFloats(ValueKind kind, std::span<const uint64_t> values, Statistics& statistics) {
+void DescribeFloats(ValueKind kind, PaddedSpan<const uint64_t> values, Statistics& statistics) {
   const FloatSummary summary = SummarizeFloats(values, kind == ValueKind::kFloat);
   statistics.has_nan = summary.has_nan;
   statistics.has_bounds = summary.min <= summary.max;
@@ -49,7 +49,7 @@ void DescribeFloats(ValueKind kind, std::span<const uint64_t> values, Statistics
 
 }  // namespace
 
-Statistics Statistics::OfNumbers(ValueKind kind, std::span<const uint64_t> values) {
+Statistics Statistics::OfNumbers(ValueKind kind, PaddedSpan<const uint64_t> values) {
   Statistics statistics;
   statistics.count = values.size();
   if (values.empty()) return statistics;

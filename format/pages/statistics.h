@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/padded.h"
 #include "schema/column.h"
 
 namespace pinstripe {
@@ -16,7 +17,7 @@ inline constexpr size_t kMaxBoundBytes = 64;
 // absent as often as its count falls short of its parent's, and the defaults that absence may
 // stand for (Column::absent_is_default) are not in the bounds.
 struct Statistics {
-  static Statistics OfNumbers(ValueKind kind, std::span<const uint64_t> values);
+  static Statistics OfNumbers(ValueKind kind, PaddedSpan<const uint64_t> values);
   static Statistics OfStrings(uint64_t count, std::string_view min, std::string_view max);
 
   void Merge(ValueKind kind, const Statistics& other);

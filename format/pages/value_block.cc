@@ -24,7 +24,7 @@ struct Variety {
   double universe = 0;
 };
 
-Variety SampleVariety(const char* text, std::span<const uint64_t> values) {
+Variety SampleVariety(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values) {
   Variety variety;
   variety.sampled = std::min(values.size(), std::clamp<size_t>(values.size() / 16, 16, 512));
   Scratch<uint64_t> hashes;
@@ -72,11 +72,12 @@ bool DecodePlain(Decoder& decoder, unsigned block_kind, const BlockContext& cont
     }
     buffers.text.swap(text);
     buffers.offsets.swap(offsets);
-    values.strings = {buffers.offsets.data(), buffers.text.data()};
+    values.strings = {buffers.offsets.data(), buffers.text};
     return true;
   }
 
-  uint64_t* const numbers = buffers.numbers.Reset(context.count);
+  buffers.numbers.Reset(context.count);
+  const PaddedPointer<uint64_t> numbers = buffers.numbers;
   values.numbers = numbers;
   if (block_kind == kIntegers)
     return DecodeIntegersAt(decoder, context.count, context.positions, numbers);
@@ -88,15 +89,16 @@ bool DecodePlain(Decoder& decoder, unsigned block_kind, const BlockContext& cont
 
 }  // namespace
 
-Statistics StringStatistics(const char* text, std::span<const uint64_t> slices, uint64_t count) {
+Statistics StringStatistics(PaddedPointer<const char> text, std::span<const uint64_t> slices,
+                            uint64_t count) {
   // Most strings differ from a bound within their first eight bytes.
-  const auto head = [](std::string_view string) { return __builtin_bswap64(Prefix(string).low); };
-  std::string_view min = SliceOf(text, slices[0]);
-  std::string_view max = min;
+  const auto head = [](PaddedView string) { return __builtin_bswap64(Prefix(string).low); };
+  PaddedView min = SliceOf(text, slices[0]);
+  PaddedView max = min;
   uint64_t min_head = head(min);
   uint64_t max_head = min_head;
   for (const uint64_t slice : slices) {
-    const std::string_view string = SliceOf(text, slice);
+    const PaddedView string = SliceOf(text, slice);
     const uint64_t string_head = head(string);
     if (string_head <= min_head && string < min)
       std::tie(min, min_head) = std::pair(string, string_head);
@@ -106,8 +108,8 @@ Statistics StringStatistics(const char* text, std::span<const uint64_t> slices, 
   return Statistics::OfStrings(count, min, max);
 }
 
-Statistics ValueEncoder::EncodePage(const char* text, std::span<const uint64_t> values,
-                                    Encoder& encoder) {
+Statistics ValueEncoder::EncodePage(PaddedPointer<const char> text,
+                                    PaddedSpan<const uint64_t> values, Encoder& encoder) {
   const bool strings = kind_ == ValueKind::kBytes;
   if (!strings) text = nullptr;
   Statistics statistics;
@@ -127,7 +129,8 @@ Statistics ValueEncoder::EncodePage(const char* text, std::span<const uint64_t> 
 }
 
 // Hashing every number is slow beside packing it, so a sample has to promise much narrower codes.
-void ValueEncoder::SampleFirstPage(std::span<const uint64_t> values, const Statistics& statistics) {
+void ValueEncoder::SampleFirstPage(PaddedSpan<const uint64_t> values,
+                                   const Statistics& statistics) {
   constexpr unsigned kLeastSavedBits = 6;
   const Variety variety = SampleVariety(nullptr, values);
   plain_universe_ = variety.universe;
@@ -143,15 +146,15 @@ void ValueEncoder::SampleFirstPage(std::span<const uint64_t> values, const Stati
 }
 
 // Also lists the different strings of the page, for its statistics.
-bool ValueEncoder::EncodeCodes(const char* text, std::span<const uint64_t> values, Encoder& encoder,
-                               Buffer<uint64_t>& distinct) {
+bool ValueEncoder::EncodeCodes(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
+                               Encoder& encoder, Buffer<uint64_t>& distinct) {
   Scratch<uint32_t> codes(values.size());
   if (!dictionary_.Encode(text, values, codes.data())) return false;
   encoder.Byte(kCodes);
   EncodeIntegers(codes.span(), encoder);
   if (text == nullptr) return true;
 
-  const std::span<const uint64_t> entries = dictionary_.entries();
+  const PaddedSpan<const uint64_t> entries = dictionary_.entries();
   if (entries.size() >= values.size()) {
     distinct.Append(values);
     return true;
@@ -165,7 +168,7 @@ bool ValueEncoder::EncodeCodes(const char* text, std::span<const uint64_t> value
   return true;
 }
 
-void ValueEncoder::EncodePlain(const char* text, std::span<const uint64_t> values,
+void ValueEncoder::EncodePlain(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
                                Encoder& encoder) {
   if (kind_ == ValueKind::kBytes) {
     const JoinedStrings joined(text, values);
@@ -192,7 +195,7 @@ uint64_t ValueEncoder::ApproximateDistinctCount() const {
                             dictionary_entries() + std::llround(std::max(drawn, 1.0)));
 }
 
-void ValueEncoder::Finish(const char* text, Encoder& encoder) {
+void ValueEncoder::Finish(PaddedPointer<const char> text, Encoder& encoder) {
   if (dictionary_entries() > 0) EncodePlain(text, dictionary_.entries(), encoder);
   dictionary_.Clear();
   strings_ = {};
@@ -202,7 +205,7 @@ void ValueEncoder::Finish(const char* text, Encoder& encoder) {
   plain_universe_ = 0;
 }
 
-void PeekValueRuns(std::string_view block, size_t count, Buffer<uint32_t>& offsets) {
+void PeekValueRuns(PaddedView block, size_t count, Buffer<uint32_t>& offsets) {
   Decoder decoder(block);
   unsigned block_kind = 0;
   offsets.clear();
@@ -220,11 +223,9 @@ bool DecodeValueBlock(Decoder& decoder, const BlockContext& context, ValueBuffer
   Buffer<uint32_t>& codes = buffers.codes;
   values.codes =
       codes.Reset(context.positions != nullptr ? context.positions->size() : context.count);
-  return decoder.Within("dictionary",
-                        [&] {
-                          return DecodeIntegersAt(decoder, context.count, context.positions,
-                                                  codes.data());
-                        }) &&
+  return decoder.Within(
+             "dictionary",
+             [&] { return DecodeIntegersAt(decoder, context.count, context.positions, codes); }) &&
          decoder.at_end() &&
          (codes.empty() || Summarize(codes.span()).max < context.dictionary_size);
 }

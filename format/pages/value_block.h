@@ -19,8 +19,9 @@
 
 namespace pinstripe {
 
-// Of `count` strings, all of which are among `slices` of the padded `text`.
-Statistics StringStatistics(const char* text, std::span<const uint64_t> slices, uint64_t count);
+// Of `count` strings, all of which are among `slices` of `text`.
+Statistics StringStatistics(PaddedPointer<const char> text, std::span<const uint64_t> slices,
+                            uint64_t count);
 
 // Encodes the pages of one column in one row group. Strings are given as slices of `text`, which
 // must keep its contents, though not its address, until Finish.
@@ -28,8 +29,9 @@ class ValueEncoder {
  public:
   explicit ValueEncoder(ValueKind kind) : kind_(kind) {}
 
-  // `values` must be padded, and not empty.
-  Statistics EncodePage(const char* text, std::span<const uint64_t> values, Encoder& encoder);
+  // `values` must not be empty.
+  Statistics EncodePage(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
+                        Encoder& encoder);
 
   // Whether the last page did. Once one has not, no later one does.
   bool uses_dictionary() const { return use_dictionary_; }
@@ -37,13 +39,14 @@ class ValueEncoder {
   uint64_t ApproximateDistinctCount() const;
 
   // Writes the dictionary, if there is one, and gets ready for the next row group.
-  void Finish(const char* text, Encoder& encoder);
+  void Finish(PaddedPointer<const char> text, Encoder& encoder);
 
  private:
-  bool EncodeCodes(const char* text, std::span<const uint64_t> values, Encoder& encoder,
-                   Buffer<uint64_t>& distinct);
-  void EncodePlain(const char* text, std::span<const uint64_t> values, Encoder& encoder);
-  void SampleFirstPage(std::span<const uint64_t> values, const Statistics& statistics);
+  bool EncodeCodes(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
+                   Encoder& encoder, Buffer<uint64_t>& distinct);
+  void EncodePlain(PaddedPointer<const char> text, PaddedSpan<const uint64_t> values,
+                   Encoder& encoder);
+  void SampleFirstPage(PaddedSpan<const uint64_t> values, const Statistics& statistics);
 
   ValueKind kind_;
   DictionaryBuilder dictionary_;
@@ -70,6 +73,6 @@ struct BlockContext {
                                     ValueBuffers& buffers, Values& values);
 
 // PeekRuns, for a block of `count` numbers or codes.
-void PeekValueRuns(std::string_view block, size_t count, Buffer<uint32_t>& offsets);
+void PeekValueRuns(PaddedView block, size_t count, Buffer<uint32_t>& offsets);
 
 }  // namespace pinstripe

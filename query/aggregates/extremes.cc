@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/hash.h"
+#include "base/scratch.h"
 #include "query/aggregates/accumulator.h"
 #include "query/values/kernels.h"
 
@@ -94,7 +95,8 @@ class BestRow final : public Accumulator {
       State& state = states[rows.groups[i]];
       const Int128 ordinal = ordinal_at(i);
       if ((ordinal ^ flip) < (state.key.number ^ flip) && state.position != kNoPosition) continue;
-      const std::string_view text = rule_.key == Storage::kText ? rows.args.back().text(i) : "";
+      const std::string_view text =
+          rule_.key == Storage::kText ? rows.args.back().text(i) : PaddedView();
       if (!Beats(ordinal, text, rows.first_position + i, state)) continue;
       text_bytes_ -= state.text_bytes();
       state.position = rows.first_position + i;
@@ -185,14 +187,15 @@ class BestRow final : public Accumulator {
     Cell value;
   };
 
-  // Texts whose leads differ are in the order of those. `text` must lie in padded memory.
-  static int64_t LeadOf(std::string_view text) {
+  // Texts whose leads differ are in the order of those.
+  static int64_t LeadOf(PaddedView text) {
     return static_cast<int64_t>(__builtin_bswap64(Prefix(text).low)) ^ kMinWord;
   }
 
   static Cell CellOf(std::string_view text) {
-    char padded[sizeof(Prefix)] = {};
-    return {LeadOf({padded, text.copy(padded, sizeof padded)}), std::string(text)};
+    Scratch<char> lead;
+    lead.Append(text.substr(0, sizeof(int64_t)));
+    return {LeadOf(lead.view()), std::string(text)};
   }
 
   bool Beats(Int128 ordinal, std::string_view text, uint64_t position, const State& state) const {

@@ -165,7 +165,7 @@ class ExactQuantile final : public Collector {
       }
       const double place = Place(offsets[group + 1] - offsets[group]);
       const auto* nth = grouped.data() + offsets[group] + static_cast<size_t>(place);
-      if constexpr (std::is_same_v<Value, std::string_view>) {
+      if constexpr (std::is_same_v<Value, PaddedView>) {
         out.AppendText(*nth);
       } else {
         const double weight = place - std::floor(place);

@@ -197,7 +197,8 @@ class StringAgg final : public Collector {
 
 AggregateFunction BindStringAgg(Arguments& args, const AggregateModifiers& modifiers) {
   args.Cast(0, kString);
-  const std::string separator(args.size() > 1 ? args.ExpectConstant(1, kString).text(0) : ",");
+  const std::string separator(args.size() > 1 ? args.ExpectConstant(1, kString).text(0)
+                                              : std::string_view(","));
   return {kString, Creating<StringAgg>(separator, modifiers)};
 }
 

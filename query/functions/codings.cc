@@ -12,7 +12,7 @@ namespace {
 
 // `texts` lie end to end, and the result's lie in `data` at `scale(offset)`.
 template <typename Scale>
-Vector Rescaled(const Vector& texts, const char* data, Arena& arena, Scale scale) {
+Vector Rescaled(const Vector& texts, PaddedPointer<const char> data, Arena& arena, Scale scale) {
   auto* offsets = arena.Allocate<uint32_t>(texts.size + size_t{1});
   std::transform(texts.texts.offsets, texts.texts.offsets + texts.size + 1, offsets, scale);
   return {.size = texts.size, .entries = texts.size, .texts = {offsets, data}};
@@ -21,7 +21,7 @@ Vector Rescaled(const Vector& texts, const char* data, Arena& arena, Scale scale
 Vector HexOfBytes(const Call& call) {
   const Vector texts = EndToEnd(call);
   const std::string_view bytes = AllEntries(texts);
-  char* const digits = AllocateText(2 * bytes.size(), call.arena);
+  const PaddedPointer<char> digits = AllocateText(2 * bytes.size(), call.arena);
   Vectorized(
       [bytes](char* __restrict to) {
         const auto digit = [](uint8_t nibble) {
@@ -80,7 +80,7 @@ Vector BytesOfHex(const Call& call) {
       return Copy(given.text(i), to + given.text(i).size() % 2);
     });
   }
-  char* const bytes = AllocateText(TotalBytes(texts) / 2, call.arena);
+  const PaddedPointer<char> bytes = AllocateText(TotalBytes(texts) / 2, call.arena);
   if (!DecodeHex(AllEntries(texts), bytes)) {
     for (size_t i = 0; i < texts.size; ++i) {
       if (!DecodeHex(texts.text(i), bytes)) Fail(Excerpt(given.text(i)), " is not hexadecimal");

@@ -84,7 +84,7 @@ struct Function {
 struct RowArguments {
   size_t size() const { return args.size(); }
   bool is_null(size_t arg) const { return args[arg].is_null(row); }
-  std::string_view text(size_t arg) const { return args[arg].text(row); }
+  PaddedView text(size_t arg) const { return args[arg].text(row); }
   Int128 integer(size_t arg) const { return args[arg].integer(row); }
   double real(size_t arg) const { return args[arg].real(row); }
   // An integer that serves as a length or a position, so that huge ones are all alike.

@@ -14,7 +14,7 @@
 namespace pinstripe::query {
 namespace {
 
-std::optional<MixedValue> InferredTimeOf(std::string_view text) {
+std::optional<MixedValue> InferredTimeOf(PaddedView text) {
   json::IsoTime time;
   if (!json::ParseIsoTime(text, time)) return std::nullopt;
   return MixedValue{MixedKind::kTime,
@@ -181,7 +181,7 @@ Function CompareMixed(std::string_view name, const Type& left, const Type& right
                       const std::string_view written = call.args[1].text(0);
                       const MixedValue time{MixedKind::kTime, *SpelledTime(written)};
                       for (uint32_t row = 0; row < call.size; ++row) {
-                        const std::string_view text = call.args[0].text(row);
+                        const PaddedView text = call.args[0].text(row);
                         std::optional<int> order =
                             Order({.kind = MixedKind::kText, .text = text}, time);
                         // A time in a form that is not read still sorts by its date.

@@ -63,13 +63,10 @@ class GappedText {
 
  private:
   static Vector MatchEnd(const Call& call, std::string_view end, bool at_start) {
-    char* padded = call.arena.Allocate<char>(end.size());
-    std::ranges::copy(end, padded);
-    return ComputeWords(call, [=, texts = call.args[0], size = end.size()](size_t i) {
-      const std::string_view text = texts.text(i);
-      const size_t shared = std::min(size, text.size());
-      return AreEqualPadded({text.data() + (at_start ? 0 : text.size() - shared), shared},
-                            {padded, size});
+    return ComputeWords(call, [=, texts = call.args[0], end = call.arena.Copy(end)](size_t i) {
+      const PaddedView text = texts.text(i);
+      const size_t shared = std::min(end.size(), text.size());
+      return AreEqualPadded(text.Part(at_start ? text.data() : text.end() - shared, shared), end);
     });
   }
 
@@ -77,7 +74,7 @@ class GappedText {
   static int64_t* Search(const Vector& texts, std::string_view needle, Arena& arena) {
     constexpr int kBitsPerLoad = 56;
     const uint32_t* offsets = texts.texts.offsets;
-    const std::string_view all = AllEntries(texts);
+    const PaddedView all = AllEntries(texts);
     char* marks = arena.Allocate<char>(all.size() / 8);
     MarkCandidates(all, needle, marks);
     auto* __restrict found = arena.Allocate<int64_t>(texts.size);
@@ -241,7 +238,8 @@ Function LikeTest(Arguments& args, const std::function<LikePattern(std::string_v
 
 // ILIKE is LIKE on the lower case of both sides. RE2's own folding of case is not quite the same.
 Function BindLike(Arguments& args) {
-  const std::string escape(args.size() > 2 ? args.ExpectConstant(2, kString).text(0) : "");
+  const std::string escape(args.size() > 2 ? args.ExpectConstant(2, kString).text(0)
+                                           : PaddedView());
   if (escape.size() > 1) Fail("ESCAPE takes one ASCII character");
   args.ExpectText(0);
   args.ExpectText(1);
@@ -325,7 +323,7 @@ Function BindRegexReplace(Arguments& args) {
   return Fallible(
       WithRegex(args, args.ExpectText(0), flags,
                 [global = flags.global](Regex& regex, const RowArguments& row, ValueStore& out) {
-                  const std::string_view rewrite = row.text(2);
+                  const PaddedView rewrite = row.text(2);
                   if (std::string error; (row.row == 0 || !row.args[2].constant) &&
                                          !regex.engine().CheckRewriteString(Piece(rewrite), &error))
                     Fail(error);

@@ -14,7 +14,6 @@ namespace {
 
 constexpr int64_t kMaxTextBytes = int64_t{1} << 30;
 constexpr size_t kMaxShortWidth = 48;
-constexpr char kSpace[kPaddingBytes] = " ";
 
 // Whether each position in `texts` is a byte, as far as one look at them all can tell.
 bool CountsBytes(const Vector& texts, const Type& type) {
@@ -29,35 +28,35 @@ const int64_t* CountsOf(const Call& call, size_t arg, int64_t otherwise = 0) {
   return ComputeWords(call, [&](size_t i) { return RowArguments{call.args, i}.count(arg); }).words;
 }
 
-// A padded text that is measured in characters or in bytes.
+// A text that is measured in characters or in bytes.
 class Units {
  public:
-  Units(std::string_view text, bool in_bytes) : text_(text), in_bytes_(in_bytes) {}
+  Units(PaddedView text, bool in_bytes) : text_(text), in_bytes_(in_bytes) {}
 
   int64_t size() const {
     return static_cast<int64_t>(in_bytes_ ? text_.size() : CountCharactersPadded(text_));
   }
   // Counted from 0, and cut to what there is.
-  std::string_view Slice(int64_t begin, int64_t end) const {
+  PaddedView Slice(int64_t begin, int64_t end) const {
     begin = std::max<int64_t>(begin, 0);
-    std::string_view rest = text_;
+    PaddedView rest = text_;
     rest.remove_prefix(Bytes(rest, begin));
-    return {rest.data(), Bytes(rest, std::max<int64_t>(end - begin, 0))};
+    return {rest.start(), Bytes(rest, std::max<int64_t>(end - begin, 0))};
   }
   // The last `count`, which is not negative.
-  std::string_view Last(int64_t count) const {
+  PaddedView Last(int64_t count) const {
     const size_t bytes = std::min<size_t>(count, text_.size());
-    const std::string_view end(text_.end() - bytes, bytes);
+    const PaddedView end = text_.Part(text_.end() - bytes, bytes);
     return in_bytes_ || IsAsciiPadded(end) ? end : Slice(size() - count, kNoRow);
   }
 
  private:
-  size_t Bytes(std::string_view text, size_t units) const {
+  size_t Bytes(PaddedView text, size_t units) const {
     if (in_bytes_ || units >= text.size()) return std::min(units, text.size());
     return BytesOfCharactersPadded(text, units);
   }
 
-  std::string_view text_;
+  PaddedView text_;
   bool in_bytes_;
 };
 
@@ -128,9 +127,9 @@ Function BindSubstring(Arguments& args) {
   const Type type = ExpectKinds(args, "tii");
   return {type, [type](const Call& call) {
             return CutTexts(
-                call, [in_bytes = CountsBytes(call.args[0], type), starts = CountsOf(call, 1),
-                       lengths = CountsOf(call, 2, 2 * int64_t{kNoRow})](std::string_view whole,
-                                                                         size_t i) {
+                call,
+                [in_bytes = CountsBytes(call.args[0], type), starts = CountsOf(call, 1),
+                 lengths = CountsOf(call, 2, 2 * int64_t{kNoRow})](PaddedView whole, size_t i) {
                   const Units text(whole, in_bytes);
                   const int64_t start = starts[i] < 0 ? text.size() + starts[i] : starts[i] - 1;
                   const int64_t stop = start + lengths[i];
@@ -145,7 +144,7 @@ Function BindEnd(Arguments& args) {
   const bool left = args.function_name() == "left";
   return {type, [=](const Call& call) {
             return CutTexts(call, [left, in_bytes = CountsBytes(call.args[0], type),
-                                   counts = CountsOf(call, 1)](std::string_view whole, size_t i) {
+                                   counts = CountsOf(call, 1)](PaddedView whole, size_t i) {
               const Units text(whole, in_bytes);
               const int64_t count = counts[i];
               if (left) return text.Slice(0, count < 0 ? text.size() + count : count);
@@ -156,8 +155,7 @@ Function BindEnd(Arguments& args) {
 
 // Takes characters off the ends for as long as `is_unwanted(bytes of the character)`.
 template <typename IsUnwanted>
-std::string_view TrimCharacters(std::string_view text, bool left, bool right,
-                                IsUnwanted is_unwanted) {
+PaddedView TrimCharacters(PaddedView text, bool left, bool right, IsUnwanted is_unwanted) {
   while (left && !text.empty()) {
     const std::string_view first = text.substr(0, BytesOfCharacters(text, 1));
     if (!is_unwanted(first)) break;
@@ -183,7 +181,7 @@ template <bool kAnySpace>
 Vector TrimBytes(const Call& call, std::string_view unwanted, bool left, bool right) {
   std::array<uint8_t, 256> is_unwanted{};
   for (const char byte : unwanted) is_unwanted[static_cast<uint8_t>(byte)] = 1;
-  return CutTexts(call, [&is_unwanted, left, right](std::string_view text, size_t) {
+  return CutTexts(call, [&is_unwanted, left, right](PaddedView text, size_t) {
     const auto goes = [&](size_t at) { return is_unwanted[static_cast<uint8_t>(text[at])]; };
     size_t begin = 0;
     size_t end = text.size();
@@ -194,7 +192,7 @@ Vector TrimBytes(const Call& call, std::string_view unwanted, bool left, bool ri
     }
     while (left && begin < end && goes(begin) != 0) ++begin;
     while (right && begin < end && goes(end - 1) != 0) --end;
-    const std::string_view rest(text.data() + begin, end - begin);
+    const PaddedView rest = text.Part(text.data() + begin, end - begin);
     if (kAnySpace && !rest.empty() && !absl::ascii_isascii(rest.front() | rest.back())) [[unlikely]]
       return TrimCharacters(rest, left, right, IsSpace);
     return rest;
@@ -210,7 +208,7 @@ Function BindTrim(Arguments& args) {
             const Vector& unwanted = call.args[1];
             if (unwanted.constant && IsAsciiPadded(unwanted.texts[0]))
               return TrimBytes<false>(call, unwanted.texts[0], left, right);
-            return CutTexts(call, [&](std::string_view text, size_t i) {
+            return CutTexts(call, [&](PaddedView text, size_t i) {
               return TrimCharacters(text, left, right, [&](std::string_view character) {
                 return unwanted.text(i).find(character) != std::string_view::npos;
               });
@@ -220,9 +218,9 @@ Function BindTrim(Arguments& args) {
 
 Function BindReplace(Arguments& args) {
   return RowWise(ExpectKinds(args, "ttt"), [](const RowArguments& row, ValueStore& out) {
-    std::string_view rest = row.text(0);
+    PaddedView rest = row.text(0);
     const std::string_view old = row.text(1);
-    const std::string_view replacement = row.text(2);
+    const PaddedView replacement = row.text(2);
     for (size_t at = 0; !old.empty() && (at = FindPadded(rest, old)) != std::string_view::npos;) {
       AppendPadded(rest.substr(0, at), out.text());
       AppendPadded(replacement, out.text());
@@ -234,15 +232,15 @@ Function BindReplace(Arguments& args) {
 }
 
 // Counted from 1, or backwards from -1.
-std::string_view NthPart(std::string_view text, std::string_view separator, int64_t index) {
-  const auto skip_part = [separator](std::string_view& rest) {
+PaddedView NthPart(PaddedView text, std::string_view separator, int64_t index) {
+  const auto skip_part = [separator](PaddedView& rest) {
     const size_t at = FindPadded(rest, separator);
     rest.remove_prefix(at == std::string_view::npos ? rest.size() : at + separator.size());
     return at != std::string_view::npos;
   };
   if (index < 0) {
     index += 2;
-    for (std::string_view rest = text; skip_part(rest);) ++index;
+    for (PaddedView rest = text; skip_part(rest);) ++index;
   }
   if (index <= 0) return text.substr(0, 0);
   while (--index > 0 && skip_part(text)) {
@@ -255,7 +253,7 @@ Function BindSplitPart(Arguments& args) {
   const Type type = ExpectKinds(args, "tti");
   return {type, [type](const Call& call) {
             return CutTexts(call, [type, separators = call.args[1], indexes = CountsOf(call, 2)](
-                                      std::string_view whole, size_t i) {
+                                      PaddedView whole, size_t i) {
               if (!separators.text(i).empty())
                 return NthPart(whole, separators.text(i), indexes[i]);
               const Units text(whole, type.kind == Kind::kBytes);
@@ -273,7 +271,7 @@ Function BindPosition(Arguments& args) {
                                in_bytes = CountsBytes(call.args[0], type)](size_t i) -> int64_t {
           const size_t at = FindPadded(texts.text(i), needles.text(i));
           if (at == std::string_view::npos) return 0;
-          return 1 + Units({texts.text(i).data(), at}, in_bytes).size();
+          return 1 + Units({texts.text(i).start(), at}, in_bytes).size();
         };
         return Bounded(ComputeWords(call, position), 0, kNoRow);
       }};
@@ -298,7 +296,7 @@ std::string_view TakeGrapheme(std::string_view& text) {
 }
 
 // As in DuckDB, ASCII text is reversed by bytes, and any other by graphemes.
-char* WriteReversed(std::string_view text, char* to) {
+char* WriteReversed(PaddedView text, char* to) {
   char* const end = to + text.size();
   to = end;
   const bool is_ascii = IsAsciiPadded(text);
@@ -328,7 +326,7 @@ Function BindReverse(Arguments& args) {
           }};
 }
 
-void AppendCopies(std::string_view text, int64_t copies, Buffer<char>& out) {
+void AppendCopies(PaddedView text, int64_t copies, Buffer<char>& out) {
   if (text.empty()) return;
   if (Int128{copies} * text.size() > kMaxTextBytes) FailOutOfRange("the text would exceed 1 GiB");
   for (; copies > 0; --copies) Append(out, text);
@@ -344,7 +342,7 @@ Function BindRepeat(Arguments& args) {
 // Where the texts are measured in bytes, and filled up to one short width with one byte.
 Vector PadWithByte(const Call& call, size_t width, char filler, bool left) {
   return WriteTexts(call, width * call.size, [=, texts = call.args[0]](size_t i, char* to) {
-    const std::string_view text = texts.text(i).substr(0, width);
+    const PaddedView text = texts.text(i).substr(0, width);
     if (left) std::memset(to, filler, kMaxShortWidth);
     char* const end = Copy(text, to + (left ? width - text.size() : 0));
     if (!left) std::memset(end, filler, kMaxShortWidth);
@@ -359,19 +357,21 @@ Function BindPad(Arguments& args) {
     const Units text(row.text(0), type.kind == Kind::kBytes);
     const int64_t missing = row.count(1) - text.size();
     if (missing <= 0) return out.AppendText(text.Slice(0, row.count(1)));
-    const std::string_view filler = row.size() > 2 ? row.text(2) : kSpace;
+    static constexpr char kSpaceAndPadding[1 + kPaddingBytes] = " ";
+    const PaddedView filler =
+        row.size() > 2 ? row.text(2) : AssumePadded(kSpaceAndPadding, 1).view(1);
     const Units fill(filler, type.kind == Kind::kBytes);
     if (fill.size() == 0) Fail("cannot pad with an empty text");
     if (!left) Append(out.text(), row.text(0));
     AppendCopies(filler, missing / fill.size(), out.text());
     Append(out.text(), fill.Slice(0, missing % fill.size()));
-    out.AppendText(left ? row.text(0) : "");
+    out.AppendText(left ? row.text(0) : PaddedView());
   }));
   function.kernel = [=, general = function.kernel](const Call& call) {
     if (call.size == 0 || !std::ranges::all_of(call.args.subspan(1), &Vector::constant))
       return general(call);
     const RowArguments first{call.args, 0};
-    const std::string_view filler = first.size() > 2 ? first.text(2) : kSpace;
+    const std::string_view filler = first.size() > 2 ? first.text(2) : std::string_view(" ");
     const auto width = static_cast<size_t>(first.count(1));
     return width <= kMaxShortWidth && filler.size() == 1 && CountsBytes(call.args[0], type)
                ? PadWithByte(call, width, filler[0], left)
@@ -383,7 +383,7 @@ Function BindPad(Arguments& args) {
 Function BindCodePoint(Arguments& args) {
   args.Expect(0, kString);
   return RowWise(kInteger, [](const RowArguments& row, ValueStore& out) {
-    std::string_view text = row.text(0);
+    PaddedView text = row.text(0);
     out.AppendInteger(text.empty() ? 0 : std::abs(TakeCharacter(text)));
   });
 }

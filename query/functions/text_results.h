@@ -15,21 +15,21 @@ inline uint64_t TotalBytes(const Vector& texts) {
   return total;
 }
 
-inline char* AllocateText(uint64_t size_bytes, Arena& arena) {
+inline PaddedPointer<char> AllocateText(uint64_t size_bytes, Arena& arena) {
   if (size_bytes >= kNoRow) ValueStore::FailOnTooMuchText();
-  return arena.Allocate<char>(size_bytes);
+  return arena.AllocateText(size_bytes);
 }
 
-// `text` must lie in padded memory. Returns the end of its copy.
-inline char* Copy(std::string_view text, char* to) {
-  CopyPadded(text.data(), text.size(), to);
+// Returns the end of the copy.
+inline char* Copy(PaddedView text, char* to) {
+  CopyPadded(text, to);
   return to + text.size();
 }
 
 // `write(i, to)` writes the text of row i, and returns its end. It may overrun as padding allows.
 template <typename Write>
 Vector WriteTexts(const Call& call, uint64_t max_bytes, Write write) {
-  char* const data = AllocateText(max_bytes, call.arena);
+  const PaddedPointer<char> data = AllocateText(max_bytes, call.arena);
   auto* const offsets = call.arena.Allocate<uint32_t>(call.size + size_t{1});
   char* to = data;
   offsets[0] = 0;
@@ -52,7 +52,7 @@ Vector CutTexts(const Call& call, Cut cut) {
 inline Vector EndToEnd(const Call& call) {
   const Vector& texts = call.args[0];
   if (texts.codes == nullptr && texts.texts.offsets[0] == 0) return Slice(texts, 0, texts.size);
-  return CutTexts(call, [](std::string_view text, size_t) { return text; });
+  return CutTexts(call, [](PaddedView text, size_t) { return text; });
 }
 
 }  // namespace pinstripe::query

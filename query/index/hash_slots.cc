@@ -84,6 +84,7 @@ HWY_AFTER_NAMESPACE();
 namespace pinstripe::query {
 
 uint32_t HashSlots::Insert(std::span<const uint32_t> hashes, uint32_t* ids, uint32_t* added) {
+  PIN_ASSERT(HasPadding(hashes.data() + hashes.size()));
   // Room is made for all hashes of a step, so short steps keep a table of few keys small.
   constexpr size_t kStep = 2048;
   const uint32_t before = size_;
@@ -97,6 +98,7 @@ uint32_t HashSlots::Insert(std::span<const uint32_t> hashes, uint32_t* ids, uint
 }
 
 void HashSlots::Find(std::span<const uint32_t> hashes, uint32_t* ids) const {
+  PIN_ASSERT(HasPadding(hashes.data() + hashes.size()));
   if (buckets_.empty()) return void(std::fill_n(ids, hashes.size(), kNoRow));
   PIN_SIMD(FindKernel)(buckets_.span(), hashes, ids);
 }

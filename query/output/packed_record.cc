@@ -73,7 +73,7 @@ const Expr* FirstInGroup(Operator& distinct, ExprBuilder& builder, Field& packed
 
 }  // namespace
 
-std::string UnknownFieldsOf(std::string_view record, const google::protobuf::Descriptor& type) {
+std::string UnknownFieldsOf(PaddedView record, const google::protobuf::Descriptor& type) {
   std::string unknown;
   for (WireField field; !record.empty();) {
     if (const char* fault = TakeField(record, kMaxNesting, field))

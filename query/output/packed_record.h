@@ -36,7 +36,7 @@ const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* co
                   bool whole);
 
 // The part of `record` that may differ between records of `type` that have the same SQL values.
-std::string UnknownFieldsOf(std::string_view record, const google::protobuf::Descriptor& type);
+std::string UnknownFieldsOf(PaddedView record, const google::protobuf::Descriptor& type);
 
 // Fails unless two records that count as equal have the same such part, since only one is kept.
 void RequireSameUnknownFields(std::string_view a, std::string_view b);

@@ -271,7 +271,7 @@ void ResultRecords::RefuseLosses() const {
   RefuseToLoseUnknownFields(as_values);
 }
 
-void ResultRecords::AppendStored(std::string_view record, Buffer<char>& out) const {
+void ResultRecords::AppendStored(PaddedView record, Buffer<char>& out) const {
   if (new_numbers_.empty()) return out.Append(record);
   for (WireField field; !record.empty();) {
     if (const char* fault = TakeField(record, kMaxNesting, field))
@@ -294,7 +294,7 @@ void ResultRecords::Append(ResultBatch& batch, Buffer<char>& out) const {
       const Origin& origin = origins_[i];
       const Vector& packed = batch.values(*origin.packed);
       if (packed.is_null(row)) continue;
-      std::string_view stored = packed.text(row);
+      PaddedView stored = packed.text(row);
       if (origin.adapter) {
         Check(At("the tables of the queries differ", origin.adapter->Adapt(stored, scratch)));
       } else if (origin.converts) {

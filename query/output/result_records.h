@@ -59,7 +59,7 @@ class ResultRecords {
   bool PlanWholeRecords(std::span<const std::string> implied_keys);
   bool PlanKeys();
   void RefuseLosses() const;
-  void AppendStored(std::string_view record, Buffer<char>& out) const;
+  void AppendStored(PaddedView record, Buffer<char>& out) const;
 
   const Layout& layout_;
   std::vector<Selected> selected_;

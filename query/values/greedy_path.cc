@@ -105,8 +105,7 @@ std::optional<GreedyPath> GreedyPath::Of(const RE2& regex) {
   return path;
 }
 
-bool GreedyPath::Follow(std::string_view text, size_t start,
-                        std::span<re2::StringPiece> groups) const {
+bool GreedyPath::Follow(PaddedView text, size_t start, std::span<re2::StringPiece> groups) const {
   size_t at = start;
   for (size_t group = 1; group < groups.size(); ++group) groups[group] = {};
   for (const Step& step : steps_) {
@@ -131,7 +130,7 @@ bool GreedyPath::Follow(std::string_view text, size_t start,
   return true;
 }
 
-bool GreedyPath::AppendWithRunsReplaced(std::string_view text, std::string_view replacement,
+bool GreedyPath::AppendWithRunsReplaced(PaddedView text, PaddedView replacement,
                                         Buffer<char>& out) const {
   if (steps_.size() != 1 || replacement.size() > sizeof(uint64_t)) return false;
   const Step& step = steps_[0];

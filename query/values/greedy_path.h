@@ -26,14 +26,12 @@ class GreedyPath {
   // Unless the pattern has alternatives, repeated groups or rarer syntax.
   static std::optional<GreedyPath> Of(const RE2& regex);
 
-  // From exactly `start` in a padded text. Sets the match, and then as many groups as there is room
-  // for.
-  bool Follow(std::string_view text, size_t start, std::span<re2::StringPiece> groups) const;
+  // From exactly `start`. Sets the match, and then as many groups as there is room for.
+  bool Follow(PaddedView text, size_t start, std::span<re2::StringPiece> groups) const;
 
   // Appends `text` with every match replaced, if the pattern is one class, such as `\s+` or `[,;]`,
   // and `replacement` is short. Such matches lie close together, so this takes no branch for each.
-  bool AppendWithRunsReplaced(std::string_view text, std::string_view replacement,
-                              Buffer<char>& out) const;
+  bool AppendWithRunsReplaced(PaddedView text, PaddedView replacement, Buffer<char>& out) const;
 
  private:
   // kUnsure is for the bytes beyond ASCII, if a character of them may be taken.

@@ -201,24 +201,29 @@ HWY_AFTER_NAMESPACE();
 namespace pinstripe::query {
 
 uint32_t SelectNonZero(const uint8_t* mask, uint32_t size, uint32_t* positions) {
+  PIN_ASSERT(HasPadding(mask + size) && HasPadding(positions + size));
   return PIN_SIMD(SelectNonZeroKernel)(mask, size, positions);
 }
 
 uint32_t SelectZero(const uint8_t* mask, uint32_t size, uint32_t* positions) {
+  PIN_ASSERT(HasPadding(mask + size) && HasPadding(positions + size));
   return PIN_SIMD(SelectZeroKernel)(mask, size, positions);
 }
 
 uint32_t SelectEqual(const uint32_t* values, uint32_t size, uint32_t wanted, uint32_t* positions) {
+  PIN_ASSERT(HasPadding(values + size) && HasPadding(positions + size));
   return PIN_SIMD(SelectEqualKernel)(values, size, wanted, positions);
 }
 
 uint32_t SelectCompared(const int64_t* a, const int64_t* b, uint32_t size, bool equality,
                         bool negated, uint32_t* positions) {
+  PIN_ASSERT(HasPadding(a + size) && HasPadding(b + size) && HasPadding(positions + size));
   return PIN_SIMD(SelectComparedKernel)(a, b, size, equality, negated, positions);
 }
 
 uint32_t SelectBetween(const int64_t* values, uint32_t size, bool are_reals, int64_t low,
                        int64_t high, bool outside, uint32_t* positions) {
+  PIN_ASSERT(low <= high && HasPadding(values + size) && HasPadding(positions + size));
   const auto start = static_cast<uint64_t>(low);
   const uint64_t span = static_cast<uint64_t>(high) - start;
   if (outside) return PIN_SIMD(SelectBeyondKernel)(values, size, are_reals, start, span, positions);
@@ -231,18 +236,21 @@ uint32_t SelectBetween(const int64_t* values, uint32_t size, bool are_reals, int
 }
 
 void OrdinalsOfBits(const int64_t* bits, uint32_t size, int64_t* ordinals) {
+  PIN_ASSERT(HasPadding(bits + size) && HasPadding(ordinals + size));
   PIN_SIMD(OrdinalsKernel)(bits, size, ordinals);
 }
 
 WordBounds BoundsOf(const int64_t* values, uint32_t size) {
+  PIN_ASSERT(size > 0 && HasPadding(values + size));
   return PIN_SIMD(BoundsKernel)(values, size);
 }
 
-void MarkCandidates(std::string_view text, std::string_view needle, char* bits) {
+void MarkCandidates(PaddedView text, std::string_view needle, char* bits) {
   PIN_SIMD(MarkCandidatesKernel)(text, needle, bits);
 }
 
 void FillRuns(const uint32_t* offsets, const uint32_t* values, uint32_t runs, uint32_t* out) {
+  PIN_ASSERT(std::is_sorted(offsets, offsets + runs + 1) && HasPadding(out + offsets[runs]));
   PIN_SIMD(FillRunsKernel)(offsets, values, runs, out);
 }
 

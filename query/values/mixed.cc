@@ -78,7 +78,7 @@ MixedValue DecodeNumber(std::string_view bytes) {
   return {MixedKind::kInteger, static_cast<Int128>(floor) + static_cast<Int128>(rest)};
 }
 
-MixedValue Decode(std::string_view bytes) {
+MixedValue Decode(PaddedView bytes) {
   const auto kind = static_cast<MixedKind>(bytes[0]);
   bytes.remove_prefix(1);
   switch (kind) {

@@ -32,7 +32,7 @@ struct MixedValue {
   MixedKind kind = MixedKind::kBool;
   Int128 integer = 0;  // Also of a boolean or a time.
   double real = 0;
-  std::string_view text;
+  PaddedView text;
 };
 
 // Lends a value to code that takes vectors.
@@ -48,7 +48,7 @@ class OneValue {
     return {.size = 1,
             .words = &bits_,
             .wides = value_.kind == MixedKind::kReal ? nullptr : &value_.integer,
-            .texts = {offsets_, value_.text.data()}};
+            .texts = {offsets_, value_.text.start()}};
   }
 
  private:

@@ -1,4 +1,4 @@
-// Work on texts that lie in padded memory, several bytes at a time.
+// Work on texts, several bytes at a time.
 #pragma once
 
 #include <string_view>
@@ -6,10 +6,6 @@
 #include "base/text/utf8.h"
 
 namespace pinstripe::query {
-
-inline void AppendPadded(std::string_view text, Buffer<char>& out) {
-  CopyPadded(text.data(), text.size(), out.Extend(text.size()));
-}
 
 inline constexpr uint64_t kLowBits = kHighBits >> 7;
 
@@ -21,14 +17,14 @@ inline uint64_t ContinuationBits(const char* bytes) {
 inline size_t SumOfBytes(uint64_t flags) { return flags * kLowBits >> 56; }
 
 // As CountCharacters and BytesOfCharacters.
-inline size_t CountCharactersPadded(std::string_view text) {
+inline size_t CountCharactersPadded(PaddedView text) {
   size_t count = text.size();
   size_t done = 0;
   for (; done + 8 <= text.size(); done += 8) count -= SumOfBytes(ContinuationBits(&text[done]));
   const uint64_t rest = (uint64_t{1} << 8 * (text.size() - done)) - 1;
   return count - SumOfBytes(ContinuationBits(text.data() + done) & rest);
 }
-inline size_t BytesOfCharactersPadded(std::string_view text, size_t characters) {
+inline size_t BytesOfCharactersPadded(PaddedView text, size_t characters) {
   for (size_t done = 0; done < text.size(); done += 8) {
     // Each byte counts the characters that have started up to it.
     const uint64_t started = (ContinuationBits(&text[done]) ^ kLowBits) * kLowBits;
@@ -42,7 +38,7 @@ inline size_t BytesOfCharactersPadded(std::string_view text, size_t characters) 
 }
 
 // Most texts that differ do so at the start, which is tested without a branch or a call.
-[[gnu::always_inline]] inline bool AreEqualPadded(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool AreEqualPadded(PaddedView a, PaddedView b) {
   const Prefix left(a);
   const Prefix right(b);
   if (((left.low ^ right.low) | (left.high ^ right.high) | (a.size() ^ b.size())) != 0)
@@ -75,7 +71,7 @@ size_t FirstWhere(size_t from, size_t end, Test holds) {
 }
 
 // A call of memchr takes longer than a short text does.
-inline size_t FindPadded(std::string_view text, std::string_view needle) {
+inline size_t FindPadded(PaddedView text, std::string_view needle) {
   constexpr size_t kShortBytes = 32;
   if (needle.size() != 1) return text.find(needle);
   const uint64_t sought = kLowBits * static_cast<uint8_t>(needle[0]);

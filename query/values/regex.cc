@@ -41,7 +41,7 @@ void Regex::LearnStarts() {
   greatest_start_ = HeadAt(greatest.data());
 }
 
-size_t Regex::NextPossibleStart(std::string_view text, size_t from) const {
+size_t Regex::NextPossibleStart(PaddedView text, size_t from) const {
   const auto may_start = [this, bytes = text.data()](size_t at) {
     return HeadAt(bytes + at) - least_start_ <= greatest_start_ - least_start_;
   };
@@ -52,7 +52,7 @@ size_t Regex::NextPossibleStart(std::string_view text, size_t from) const {
   return std::min(from, text.size());
 }
 
-bool Regex::Find(std::string_view text, size_t from, std::span<re2::StringPiece> groups) {
+bool Regex::Find(PaddedView text, size_t from, std::span<re2::StringPiece> groups) {
   CountUse();
   const auto match = [&](RE2::Anchor anchor) {
     return engine_.Match(Piece(text), from, text.size(), anchor, groups.data(),
@@ -66,8 +66,7 @@ bool Regex::Find(std::string_view text, size_t from, std::span<re2::StringPiece>
   return starts_here || match(RE2::UNANCHORED);
 }
 
-void Regex::AppendReplaced(std::string_view text, std::string_view rewrite, bool every,
-                           Buffer<char>& out) {
+void Regex::AppendReplaced(PaddedView text, PaddedView rewrite, bool every, Buffer<char>& out) {
   // Between empty matches RE2 has rules of its own.
   if (every && !knows_starts_) {
     CountUse();

@@ -17,7 +17,7 @@ inline re2::StringPiece Piece(std::string_view text) { return {text.data(), text
 
 // An RE2 that is told where to start. By itself it finds a match's end going forwards, its start
 // going backwards and its groups in a third pass; at a given start, one pass does.
-// It serves one thread, and texts and rewrites must lie in padded memory.
+// It serves one thread.
 class Regex {
  public:
   Regex(const std::string& pattern, const RE2::Options& options) : engine_(pattern, options) {}
@@ -25,15 +25,14 @@ class Regex {
   const RE2& engine() const { return engine_; }
 
   // The first match at or after `from`, and then as many of its groups as there is room for.
-  bool Find(std::string_view text, size_t from, std::span<re2::StringPiece> groups);
+  bool Find(PaddedView text, size_t from, std::span<re2::StringPiece> groups);
   // Appends `text` with its first match, or `every` one, replaced as RE2 does. `rewrite` is valid.
-  void AppendReplaced(std::string_view text, std::string_view rewrite, bool every,
-                      Buffer<char>& out);
+  void AppendReplaced(PaddedView text, PaddedView rewrite, bool every, Buffer<char>& out);
 
  private:
   void CountUse();
   void LearnStarts();
-  size_t NextPossibleStart(std::string_view text, size_t from) const;
+  size_t NextPossibleStart(PaddedView text, size_t from) const;
 
   RE2 engine_;
   uint64_t uses_ = 0;

@@ -103,7 +103,7 @@ std::string FormatValue(const Type& type, const Vector& values, size_t i) {
   return std::string(text.view());
 }
 
-bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
+bool AppendInCase(PaddedView text, bool upper, Buffer<char>& out) {
   const uint8_t all_bits = Vectorized(
       [text, first_letter = upper ? 'a' : 'A'](char* __restrict to) {
         uint8_t bits = 0;
@@ -119,7 +119,7 @@ bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out) {
   // A letter may change its length, so the text is rewritten from the first that does.
   const auto change = upper ? utf8proc_toupper : utf8proc_tolower;
   bool is_in_place = true;
-  for (std::string_view rest = text; !rest.empty();) {
+  for (PaddedView rest = text; !rest.empty();) {
     if (is_in_place) rest.remove_prefix(AsciiPrefixSize(rest));
     if (rest.empty()) break;
     const size_t before = rest.size();
@@ -147,7 +147,7 @@ Vector InCase(const Vector& texts, bool upper, Arena& arena) {
     Buffer<char>& changed = arena.NewStore(Storage::kText).text();
     if (!starts_inside && AppendInCase(AllEntries(texts), upper, changed)) {
       Vector out = texts;
-      out.texts.data = changed.data();
+      out.texts.data = changed;
       out.dictionary = 0;
       return out;
     }

@@ -20,13 +20,13 @@ char* WriteReal(double value, char* to);
 void AppendValue(const Type& type, const Vector& values, size_t i, Buffer<char>& out);
 std::string FormatValue(const Type& type, const Vector& values, size_t i);
 
-// `text` must lie in padded memory. Returns whether every character has kept its length.
-bool AppendInCase(std::string_view text, bool upper, Buffer<char>& out);
+// Returns whether every character has kept its length.
+bool AppendInCase(PaddedView text, bool upper, Buffer<char>& out);
 // Each of `texts` in that case.
 Vector InCase(const Vector& texts, bool upper, Arena& arena);
 
 // The entries of `texts`, which lie end to end.
-inline std::string_view AllEntries(const Vector& texts) {
+inline PaddedView AllEntries(const Vector& texts) {
   const uint32_t* offsets = texts.texts.offsets;
   return {texts.texts.data + offsets[0], offsets[texts.entries] - offsets[0]};
 }

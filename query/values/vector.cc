@@ -2,10 +2,19 @@
 
 #include <atomic>
 
+#include "format/encodings/integers.h"
 #include "query/runtime/failure.h"
 #include "query/values/kernels.h"
 
 namespace pinstripe::query {
+namespace {
+
+bool AreAmong(Rows rows, uint32_t size) {
+  return rows.positions != nullptr ? AscendsBelow({rows.positions, rows.size}, size)
+                                   : rows.size <= size;
+}
+
+}  // namespace
 
 uint64_t NewDictionaryId() {
   static std::atomic<uint64_t> last = 0;
@@ -34,7 +43,7 @@ Vector ValueStore::view() const {
     values.valid = valid_.data();
   }
   if (storage_ == Storage::kText) {
-    values.texts = {offsets_.data(), text_.data()};
+    values.texts = {offsets_.data(), text_};
   } else if (wide_) {
     values.wides = wides_.data();
   } else {
@@ -113,7 +122,7 @@ void ValueStore::AppendTexts(const Vector& values) {
     return;
   }
   for (size_t i = 0, start = before; i < size; start = ends[i++])
-    CopyPadded(from.text(i).data(), ends[i] - start, to + start);
+    CopyPadded({from.text(i).start(), ends[i] - start}, to + start);
 }
 
 const uint32_t* Arena::Zeros(size_t count) {
@@ -130,6 +139,7 @@ ValueStore& Arena::NewStore(Storage storage) {
 void Arena::Reset() { blocks_.used = stores_.used = value_buffers_.used = 0; }
 
 Vector Slice(Vector values, uint32_t first, uint32_t size) {
+  PIN_ASSERT(values.codes == nullptr && size_t{first} + size <= values.size);
   if (values.valid != nullptr) values.valid += first;
   if (values.words != nullptr) values.words += first;
   if (values.wides != nullptr) values.wides += first;
@@ -159,7 +169,7 @@ Vector AllNull(uint32_t size, Arena& arena) {
           .entries = 1,
           .constant = true,
           .words = kWords,
-          .texts = {kOffsets, kText},
+          .texts = {kOffsets, AssumePadded(kText, 0)},  // It is nothing but padding.
           .low = 0,
           .high = 0};
 }
@@ -167,6 +177,7 @@ Vector AllNull(uint32_t size, Arena& arena) {
 Vector Gather(const Vector& values, const uint32_t* index, uint32_t size, Arena& arena) {
   if (index == nullptr) return values;
   if (values.constant) return Repeat(values, size, arena);
+  PIN_ASSERT(std::all_of(index, index + size, [&](uint32_t i) { return i < values.size; }));
   Vector out = values;
   out.size = size;
   if (values.valid != nullptr) out.valid = GatherArray(values.valid, index, size, arena);
@@ -197,6 +208,7 @@ Vector GatherOrNull(const Vector& values, const uint32_t* index, uint32_t size, 
 }
 
 Vector Scatter(const Vector& values, Rows rows, uint32_t size, Arena& arena) {
+  PIN_ASSERT(values.size == rows.size && AreAmong(rows, size));
   if (rows.size == size) return values;
   uint32_t* index = arena.Filled(size, kNoRow);
   for (uint32_t i = 0; i < rows.size; ++i) index[rows[i]] = i;
@@ -258,12 +270,14 @@ Rows WithoutNulls(Rows rows, const uint8_t* valid, Arena& arena) {
 }
 
 Rows Compose(Rows rows, Rows picked, Arena& arena) {
+  PIN_ASSERT(AreAmong(picked, rows.size));
   if (picked.size == rows.size) return rows;
   if (rows.positions == nullptr) return picked;
   return {GatherArray(rows.positions, picked.positions, picked.size, arena), picked.size};
 }
 
 Rows Complement(Rows rows, uint32_t size, Arena& arena) {
+  PIN_ASSERT(AreAmong(rows, size));
   auto* mask = arena.Filled<uint8_t>(size, 1);
   for (uint32_t i = 0; i < rows.size; ++i) mask[rows[i]] = 0;
   return RowsOfMask(mask, size, arena);

@@ -20,6 +20,7 @@ inline constexpr uint32_t kNoRow = ~uint32_t{0};
 struct Rows {
   static Rows All(uint32_t size) { return {nullptr, size}; }
   uint32_t operator[](size_t i) const {
+    PIN_ASSERT(i < size);
     return positions != nullptr ? positions[i] : static_cast<uint32_t>(i);
   }
 
@@ -34,11 +35,14 @@ struct Vector {
     return {.size = size, .entries = size, .words = words};
   }
 
-  bool is_null(size_t i) const { return valid != nullptr && valid[i] == 0; }
-  size_t entry(size_t i) const { return codes != nullptr ? codes[i] : i; }
+  bool is_null(size_t i) const { return PIN_ASSERT(i < size), valid != nullptr && valid[i] == 0; }
+  size_t entry(size_t i) const {
+    PIN_ASSERT(i < size && (codes == nullptr || codes[i] < entries));
+    return codes != nullptr ? codes[i] : i;
+  }
   Int128 integer(size_t i) const { return wides != nullptr ? wides[entry(i)] : words[entry(i)]; }
   double real(size_t i) const { return std::bit_cast<double>(words[entry(i)]); }
-  std::string_view text(size_t i) const { return texts[entry(i)]; }
+  PaddedView text(size_t i) const { return texts[entry(i)]; }
   Int128 ordinal(size_t i, Storage storage) const {
     return storage == Storage::kReal ? OrdinalOfBits(words[entry(i)]) : integer(i);
   }
@@ -111,7 +115,7 @@ class ValueStore {
   Vector view() const;
   bool has_nulls() const { return !valid_.empty(); }
   bool is_null(size_t i) const { return i < valid_.size() && valid_[i] == 0; }
-  std::string_view text(size_t i) const { return Strings{offsets_.data(), text_.data()}[i]; }
+  PaddedView text(size_t i) const { return Strings{offsets_.data(), text_}[i]; }
   Int128 ordinal(size_t i) const {
     return wide_ ? wides_[i] : storage_ == Storage::kReal ? OrdinalOfBits(words_[i]) : words_[i];
   }
@@ -144,8 +148,7 @@ class ValueStore {
     if (values.is_null(i)) {
       AppendNull();
     } else if (storage_ == Storage::kText) {
-      const std::string_view text = values.text(i);
-      CopyPadded(text.data(), text.size(), text_.Extend(text.size()));
+      AppendPadded(values.text(i), text_);
       EndText();
     } else {
       AppendInteger(values.integer(i));
@@ -189,6 +192,15 @@ class Arena {
   template <typename T>
   T* Allocate(size_t count) {
     return reinterpret_cast<T*>(blocks_.Next().Reset(count * sizeof(T)));
+  }
+  PaddedPointer<char> AllocateText(size_t size) {
+    Buffer<char>& block = blocks_.Next();
+    block.Reset(size);
+    return block;
+  }
+  PaddedView Copy(std::string_view text) {
+    const PaddedPointer<char> copy = AllocateText(text.size());
+    return copy.view(text.copy(copy, text.size()));
   }
   template <typename T>
   T* Filled(size_t count, T value) {

@@ -64,7 +64,7 @@ size_t EncodeTexts(const Vector& values, Arena& arena, Buffer<char>& out) {
   EncodeNumbers(lengths, size, out);
   char* to = out.Extend(total);
   for (size_t i = 0; i < size; to += lengths[i++])
-    CopyPadded(texts.data + starts[i], lengths[i], to);
+    CopyPadded((texts.data + starts[i]).view(lengths[i]), to);
   return total + size * sizeof(uint32_t);
 }
 
@@ -93,7 +93,8 @@ size_t EncodeVector(const Vector& values, Storage storage, Arena& arena, Buffer<
 Vector DecodeVector(ByteSource& source, Storage storage, uint32_t size, Arena& arena) {
   Vector values{.size = size, .entries = size};
   const auto form = source.Take<uint8_t>();
-  if ((form & kHasNulls) != 0) values.valid = reinterpret_cast<const uint8_t*>(source.Take(size));
+  if ((form & kHasNulls) != 0)
+    values.valid = reinterpret_cast<const uint8_t*>(source.Take(size).get());
   if (storage == Storage::kText) {
     const uint32_t* offsets = DecodeOffsets(source, size, arena);
     values.texts = {offsets, source.Take(offsets[size])};

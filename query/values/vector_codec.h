@@ -14,24 +14,24 @@
 
 namespace pinstripe::query {
 
-// Takes padded bytes from the front, and fails if they run out.
+// Takes bytes from the front, and fails if they run out.
 class ByteSource {
  public:
-  explicit ByteSource(std::string_view bytes) : rest_(bytes) {}
+  explicit ByteSource(PaddedView bytes) : rest_(bytes) {}
 
   [[noreturn]] static void FailAsDamaged();
 
   bool empty() const { return rest_.empty(); }
-  const char* Take(size_t size_bytes) {
+  PaddedPointer<const char> Take(size_t size_bytes) {
     if (size_bytes > rest_.size()) FailAsDamaged();
-    return std::exchange(rest_, rest_.substr(size_bytes)).data();
+    return std::exchange(rest_, rest_.substr(size_bytes)).start();
   }
   template <typename T>
   T Take() {
     return Load<T>(Take(sizeof(T)));
   }
   // Each undoes AppendArray.
-  std::string_view TakeText() {
+  PaddedView TakeText() {
     const auto size = Take<uint32_t>();
     return {Take(size), size};
   }
@@ -44,16 +44,8 @@ class ByteSource {
     return values;
   }
 
-  // Undoes AppendBlock. The result reads from `padded`, so this source need not be padded.
-  ByteSource TakeBlock(Buffer<char>& padded) {
-    const auto size = Take<uint64_t>();
-    padded.clear();
-    padded.Append({Take(size), size});
-    return ByteSource(padded.view());
-  }
-
  private:
-  std::string_view rest_;
+  PaddedView rest_;
 };
 
 // Appends the size of a string or a vector, and then its bytes.
@@ -66,6 +58,18 @@ void AppendArray(Buffer<char>& out, const Array& values) {
 inline void AppendBlock(Buffer<char>& out, std::string_view bytes) {
   AppendFixed<uint64_t>(out, bytes.size());
   out.Append(bytes);
+}
+
+// Undoes AppendBlock, at the front of `blocks`. The result reads from `copy`.
+inline ByteSource TakeBlock(std::string_view& blocks, Buffer<char>& copy) {
+  if (blocks.size() < sizeof(uint64_t)) ByteSource::FailAsDamaged();
+  const auto size = Load<uint64_t>(blocks.data());
+  blocks.remove_prefix(sizeof size);
+  if (size > blocks.size()) ByteSource::FailAsDamaged();
+  copy.clear();
+  copy.Append(blocks.substr(0, size));
+  blocks.remove_prefix(size);
+  return ByteSource(copy.view());
 }
 
 // Returns the bytes that the values take in a ValueStore.

@@ -16,8 +16,7 @@ namespace pb = google::protobuf;
 
 Records Split(const Buffer<char>& assembled) {
   Records records;
-  for (std::string_view rest = assembled.view(); !rest.empty();)
-    records.emplace_back(TakeRecord(rest));
+  for (PaddedView rest = assembled.view(); !rest.empty();) records.emplace_back(TakeRecord(rest));
   return records;
 }
 

@@ -116,10 +116,10 @@ class EncodedPage {
     }
     ValueEncoder values(kind_);
     Encoder page_encoder{page_, compression};
-    values.EncodePage(text_.data(), values_, page_encoder);
+    values.EncodePage(text_, values_, page_encoder);
     dictionary_size_ = values.dictionary_entries();
     Encoder dictionary_encoder{dictionary_, compression};
-    values.Finish(text_.data(), dictionary_encoder);
+    values.Finish(text_, dictionary_encoder);
   }
 
   Buffer<char>& page() { return page_; }
@@ -141,7 +141,7 @@ class EncodedPage {
   }
 
   bool Matches(const Values& values, size_t i, size_t position) const {
-    return kind_ == ValueKind::kBytes ? values.string(i) == SliceOf(text_.data(), values_[position])
+    return kind_ == ValueKind::kBytes ? values.string(i) == SliceOf(text_, values_[position])
                                       : values.number(i) == values_[position];
   }
 
@@ -240,7 +240,7 @@ TEST(Encodings, KeepApartEntriesThatDifferOnlyInSizeOrLateBytes) {
   DictionaryBuilder dictionary;
   Buffer<uint32_t> codes(slices.size());
   for (const size_t count : {size_t{100}, slices.size()}) {
-    ASSERT_TRUE(dictionary.Encode(text.data(), slices.span().first(count), codes.data()));
+    ASSERT_TRUE(dictionary.Encode(text, slices.span().subspan(0, count), codes.data()));
     for (size_t i = 0; i < count; ++i) ASSERT_EQ(codes[i], i / 2);
   }
 }

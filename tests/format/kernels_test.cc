@@ -81,12 +81,14 @@ void Kernels::CheckPacking() {
           }
         }
         Buffer<char> packed;
-        PackBits(values.span(), {base, shift, width}, packed.Assign(expected.size(), 'x'));
+        packed.Assign(expected.size(), 'x');
+        packed.clear();
+        PackBits(values.span(), {base, shift, width}, packed);
         ASSERT_EQ(packed.view(), expected);
 
         Buffer<T> unpacked;
         unpacked.Assign(count, base);
-        UnpackBits(packed.data(), {base, shift, width}, unpacked);
+        UnpackBits(packed, {base, shift, width}, unpacked);
         for (size_t i = 0; i < count; ++i) {
           ASSERT_EQ(unpacked[i], static_cast<T>(base + (field_of(i) << shift)));
           ASSERT_EQ(PickBits(packed.data(), width, i), field_of(i));
@@ -120,9 +122,9 @@ void Kernels::CheckScans() {
     const IntegerSummary<T> summary = Summarize(values.span());
     EXPECT_EQ(std::tuple(summary.min, summary.max, summary.wrapped_sum),
               std::tuple(static_cast<T>(min), static_cast<T>(max), sum));
-    std::vector<uint32_t> found(count);
-    found.resize(FindAbove(values.span(), base, limit, found.data()));
-    EXPECT_EQ(found, above);
+    Buffer<uint32_t> found;
+    FindAbove(values.span(), base, limit, found);
+    EXPECT_TRUE(std::ranges::equal(found, above));
   }
 }
 
@@ -172,7 +174,7 @@ TEST_P(Kernels, EncodeVarintsOfUpToSevenBytes) {
       for (uint64_t& number : numbers) number &= LowBits(width);
       numbers[count / 2] = LowBits(width);
       Buffer<uint64_t> varints(count);
-      ASSERT_EQ(EncodeShortVarints(numbers, varints.data()), width <= 49);
+      ASSERT_EQ(EncodeShortVarints(numbers, varints), width <= 49);
       for (size_t i = 0; i < count && width <= 49; ++i) {
         uint64_t expected = 0;
         uint64_t size = 0;
@@ -190,8 +192,8 @@ TEST_P(Kernels, ConvertDecimals) {
       const Buffer<uint64_t> values = Reals(count, floats);
       Buffer<uint64_t> digits(count);
       Buffer<uint64_t> restored(count);
-      ToDecimal(values, floats, 100, digits.data());
-      FromDecimal(digits, floats, 100, restored.data());
+      ToDecimal(values, floats, 100, digits);
+      FromDecimal(digits, floats, 100, restored);
       for (size_t i = 0; i < count; ++i) {
         const double rounded = std::nearbyint(AsDouble(values[i], floats) * 100);
         if (!(std::abs(rounded) < kMaxDecimalDigits)) continue;
@@ -226,15 +228,14 @@ void Kernels::CheckFlags() {
     }
     Buffer<char> flags((count + 7) / 8);
     Buffer<uint32_t> high_parts(count);
-    high_parts.resize(FlagHighParts(values.span(), base, shift, flags.data(), high_parts.data()));
+    high_parts.resize(FlagHighParts(values.span(), base, shift, flags, high_parts));
     ASSERT_TRUE(std::ranges::equal(high_parts, expected)) << count;
     EXPECT_EQ(CountFlags(flags.view()), expected.size());
-    AddHighParts(flags.data(), high_parts.data(), shift, std::span<T>(restored));
+    AddHighParts(flags, high_parts, shift, restored);
     EXPECT_TRUE(std::ranges::equal(restored, values)) << count;
     Buffer<uint32_t> indexes(count);
     Buffer<uint32_t> ranks(count);
-    ASSERT_EQ(RankFlagged(flags.data(), positions, indexes.data(), ranks.data()),
-              expected_ranks.size());
+    ASSERT_EQ(RankFlagged(flags, positions, indexes, ranks), expected_ranks.size());
     for (size_t i = 0; i < expected_ranks.size(); ++i)
       EXPECT_EQ(std::pair(indexes[i], ranks[i]), expected_ranks[i]);
   }
@@ -288,8 +289,7 @@ TEST_P(Kernels, CutStringsIntoPieces) {
       if (i < text.size() && in_numbers[i]) ++digits;
     }
     Buffer<uint32_t> found[3];
-    CutIntoPieces({offsets.data(), text.data()}, offsets.size() - 1, cuts,
-                  {found[0], found[1], found[2]});
+    CutIntoPieces({offsets.data(), text}, offsets.size() - 1, cuts, {found[0], found[1], found[2]});
     ASSERT_TRUE(std::ranges::equal(found[0], starts)) << round;
     ASSERT_TRUE(std::ranges::equal(found[1], digits_before)) << round;
     ASSERT_TRUE(std::ranges::equal(found[2], first_pieces)) << round;

@@ -63,7 +63,7 @@ std::optional<std::vector<uint32_t>> DecodeNarrow(const Buffer<char>& stored, si
                                                   Positions positions) {
   Decoder decoder(stored.view());
   Buffer<uint32_t> values(positions != nullptr ? positions->size() : count);
-  if (!DecodeIntegersAt(decoder, count, positions, values.data())) return std::nullopt;
+  if (!DecodeIntegersAt(decoder, count, positions, values)) return std::nullopt;
   return std::vector(values.begin(), values.end());
 }
 
@@ -83,9 +83,9 @@ void CheckNarrow(const StoredBlock& block) {
 std::optional<std::string> DecodePlainBytes(const Buffer<char>& stored, size_t size) {
   Decoder decoder(stored.view());
   Buffer<char> buffer;
-  const char* bytes = nullptr;
+  PaddedPointer<const char> bytes;
   if (!DecodeBytes(decoder, size, buffer, bytes)) return std::nullopt;
-  return std::string(bytes, size);
+  return std::string(bytes.view(size));
 }
 
 Buffer<char> EncodedBytes(std::string_view plain, Codec codec) {
@@ -150,7 +150,7 @@ bool DecodeValues(const Buffer<char>& stored, const BlockContext& context, Value
 }
 
 struct EncodedValues {
-  EncodedValues(ValueKind kind, const Buffer<uint64_t>& values, const char* text,
+  EncodedValues(ValueKind kind, const Buffer<uint64_t>& values, PaddedPointer<const char> text,
                 Compression compression) {
     ValueEncoder encoder(kind);
     Encoder page_encoder{page, compression};
@@ -276,7 +276,7 @@ std::string MakeSeed(Random& random, size_t kind) {
     EncodeShape(parents.data(), {count, parent_count + 1, kind == kRepeatedShape}, compression,
                 stored);
   } else {
-    EncodedValues encoded(ValueKindOf(kind), values, text.data(), compression);
+    EncodedValues encoded(ValueKindOf(kind), values, text, compression);
     const bool takes_entries = encoded.entries > 0 && random.OneIn(2);
     if (takes_entries) size = encoded.entries;
     stored.swap(takes_entries ? encoded.dictionary : encoded.page);

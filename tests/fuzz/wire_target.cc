@@ -42,13 +42,14 @@ void RunWire(std::string_view input) {
   Buffer<char> swept;
   SweepRecords(States(top).record(), swept);
   ASSERT_EQ(swept.view(), assembled.view());
-  std::string_view rest = assembled.view();
+  PaddedView rest = assembled.view();
   JsonPrinter printer;
   for (const std::string& record : accepted) {
     ASSERT_FALSE(rest.empty());
-    const std::string_view back = TakeRecord(rest);
+    const PaddedView back = TakeRecord(rest);
     const std::string canonical = Canonical(prototype, record);
-    ASSERT_EQ(record == canonical ? back : Canonical(prototype, std::string(back)), canonical)
+    ASSERT_EQ(record == canonical ? std::string(back) : Canonical(prototype, std::string(back)),
+              canonical)
         << absl::BytesToHexString(record);
     Buffer<char> json;
     printer.Print(schema.root(), back, json).IgnoreError();

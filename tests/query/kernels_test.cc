@@ -73,10 +73,11 @@ void CheckUnpackingAtPositions(test::Random& random, uint32_t size, unsigned shi
     positions.push_back(i);
     expected.push_back(values.back());
   }
-  Buffer<char> packed(PackedBytes(values.size(), field.width));
-  PackBits(values.span(), field, packed.data());
+  Buffer<char> packed;
+  PackBits(values.span(), field, packed);
   Buffer<T> picked;
-  UnpackBitsAt(packed.data(), field, positions, picked.Assign(positions.size(), base));
+  picked.Assign(positions.size(), base);
+  UnpackBitsAt(packed, field, positions, picked);
   EXPECT_THAT(expected, ElementsAreArray(picked.data(), picked.size()));
 }
 
@@ -152,7 +153,7 @@ TEST(QueryKernels, MarkCandidatesEqualsAPlainLoop) {
   OnEveryTarget([](test::Random& random, uint32_t size) {
     Buffer<char> text(size + 8);
     for (char& letter : text) letter = static_cast<char>('a' + random.Below(3));
-    const std::string_view searched = text.view().substr(0, size);
+    const PaddedView searched = text.view().substr(0, size);
     for (size_t length = 1; length < 7; ++length) {
       const std::string_view needle = text.view().substr(random.Below(size + 2), length);
       Buffer<char> bits(size / 8);

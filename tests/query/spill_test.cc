@@ -191,7 +191,7 @@ TEST_F(Spill, PartialsFromOtherPlansOfTheQueryMerge) {
     Buffer<char> one;
     Buffer<char> two;
     plan().SavePartial(settings, one);
-    plan().MergePartials(settings, std::vector{one.view(), one.view()}, two);
+    plan().MergePartials(settings, std::vector<std::string_view>{one.view(), one.view()}, two);
     plan().UsePartials({std::string(two.view()), std::string(one.view())});
     query::PartRunner pipeline(*plans.back().top, settings);
     const query::Field& field = *plans.back().columns[0].field;

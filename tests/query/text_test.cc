@@ -135,7 +135,7 @@ TEST(Texts, RegexFindsAndReplacesAsRe2Does) {
     const re2::StringPiece rewrite = Piece(replacement.view());
     for (int i = 0; i < 80; ++i) {
       const Buffer<char> padded = Padded(RandomText(random, 12));
-      const std::string_view text = padded.view();
+      const PaddedView text = padded.view();
       SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << pattern << " in " << text);
       re2::StringPiece ours[3];
       re2::StringPiece theirs[3];

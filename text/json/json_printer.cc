@@ -39,7 +39,7 @@ std::string KeyOf(const FieldDescriptor& field) {
 // The methods return false on a failure, which `cause_` and `path_` then describe.
 class JsonPrinter::Impl {
  public:
-  absl::Status Print(const Descriptor& type, std::string_view wire, Buffer<char>& out) {
+  absl::Status Print(const Descriptor& type, PaddedView wire, Buffer<char>& out) {
     out_.swap(out);
     depth_ = 0;
     if (last_plan_ == nullptr || &last_plan_->type != &type) last_plan_ = &plans_.For(type);
@@ -61,7 +61,7 @@ class JsonPrinter::Impl {
     return false;
   }
 
-  bool Message(MessagePlan& plan, std::string_view wire) {
+  bool Message(MessagePlan& plan, PaddedView wire) {
     if (plan.is_inferred) {
       const char* cause = inferred_.Print(plan.type, wire, out_);
       return cause == nullptr || Fail(cause);
@@ -75,7 +75,7 @@ class JsonPrinter::Impl {
     return ok;
   }
 
-  bool Object(MessagePlan& plan, std::string_view wire) {
+  bool Object(MessagePlan& plan, PaddedView wire) {
     const size_t start = out_.size();
     return Members(plan, wire) && Enclose(start, '{', '}');
   }
@@ -88,7 +88,7 @@ class JsonPrinter::Impl {
     return true;
   }
 
-  bool Members(MessagePlan& plan, std::string_view wire) {
+  bool Members(MessagePlan& plan, PaddedView wire) {
     const FieldPlan* open_list = nullptr;
     const auto close_list = [&] {
       if (open_list != nullptr) out_.back() = open_list->is_map ? '}' : ']';
@@ -109,7 +109,7 @@ class JsonPrinter::Impl {
       if (field != open_list) {
         close_list();
         open_list = field->repeated ? field : nullptr;
-        CopyPadded(field->key.data(), field->key.size(), out_.Extend(field->key.size()));
+        AppendPadded(field->key.view(), out_);
       }
       if (!(field->repeated ? Elements(*field, value) : Value(*field, value))) [[unlikely]] {
         path_ = absl::StrCat(".", field->field->name(), path_);
@@ -151,11 +151,11 @@ class JsonPrinter::Impl {
   }
 
   // The field's last value in `wire`, or its default.
-  bool Part(FieldPlan& field, std::string_view wire) {
+  bool Part(FieldPlan& field, PaddedView wire) {
     return Value(field, LastField(wire, MakeTag(field.field->number(), field.wire_type)));
   }
 
-  bool Entry(MessagePlan& entry, std::string_view wire) {
+  bool Entry(MessagePlan& entry, PaddedView wire) {
     const size_t start = out_.size();
     if (!Part(entry.fields[0], wire)) return false;
     if (out_[start] != '"') {
@@ -234,9 +234,9 @@ class JsonPrinter::Impl {
     return text.has_value() ? String(*text) : Fail(cause);
   }
 
-  bool WellKnown(MessagePlan& plan, std::string_view wire) {
+  bool WellKnown(MessagePlan& plan, PaddedView wire) {
     if (plan.fields.empty()) return Object(plan, wire);
-    std::string_view rest = wire;
+    PaddedView rest = wire;
     for (WireField value; !rest.empty() && TakeField(rest, kMaxNesting, value) == nullptr;) {
       const FieldPlan* field = plan.Find(NumberOf(value.tag));
       left_out_unknown_fields_ |= field == nullptr || !field->Knows(value);
@@ -262,7 +262,7 @@ class JsonPrinter::Impl {
     }
   }
 
-  bool BareList(FieldPlan& field, std::string_view wire) {
+  bool BareList(FieldPlan& field, PaddedView wire) {
     out_.push_back(field.is_map ? '{' : '[');
     for (WireField value; !wire.empty() && TakeField(wire, kMaxNesting, value) == nullptr;) {
       if (value.tag == MakeTag(1, WireType::kDelimited) && !Elements(field, value)) return false;
@@ -272,7 +272,7 @@ class JsonPrinter::Impl {
     return true;
   }
 
-  bool DynamicValue(MessagePlan& plan, std::string_view wire) {
+  bool DynamicValue(MessagePlan& plan, PaddedView wire) {
     for (WireField value; !wire.empty() && TakeField(wire, kMaxNesting, value) == nullptr;) {
       FieldPlan* kind = plan.Find(NumberOf(value.tag));
       if (kind == nullptr || WireTypeOf(value.tag) != kind->wire_type) continue;
@@ -284,9 +284,9 @@ class JsonPrinter::Impl {
     return true;
   }
 
-  bool Any(const Descriptor& any, std::string_view wire) {
+  bool Any(const Descriptor& any, PaddedView wire) {
     const std::string_view url = LastField(wire, MakeTag(1, WireType::kDelimited)).payload;
-    const std::string_view payload = LastField(wire, MakeTag(2, WireType::kDelimited)).payload;
+    const PaddedView payload = LastField(wire, MakeTag(2, WireType::kDelimited)).payload;
     const size_t start = out_.size();
     if (url.empty() && payload.empty()) return Enclose(start, '{', '}');
     Append(out_, R"(,"@type":)");
@@ -319,7 +319,7 @@ class JsonPrinter::Impl {
 JsonPrinter::JsonPrinter() : impl_(std::make_unique<Impl>()) {}
 JsonPrinter::~JsonPrinter() = default;
 
-absl::Status JsonPrinter::Print(const Descriptor& type, std::string_view wire, Buffer<char>& out) {
+absl::Status JsonPrinter::Print(const Descriptor& type, PaddedView wire, Buffer<char>& out) {
   return impl_->Print(type, wire, out);
 }
 

@@ -18,10 +18,9 @@ class JsonPrinter {
   JsonPrinter();
   ~JsonPrinter();
 
-  // Appends one JSON value. `wire` must be padded, and as Assemble writes it. A value that JSON
+  // Appends one JSON value. `wire` must be as Assemble writes it. A value that JSON
   // cannot hold, such as a Timestamp past the year 9999, is an error that names the field.
-  absl::Status Print(const google::protobuf::Descriptor& type, std::string_view wire,
-                     Buffer<char>& out);
+  absl::Status Print(const google::protobuf::Descriptor& type, PaddedView wire, Buffer<char>& out);
 
   // Whether unknown fields were met. JSON has no place for them.
   bool left_out_unknown_fields() const;

@@ -18,7 +18,7 @@ class PlainTextReader {
  public:
   explicit PlainTextReader(const google::protobuf::Descriptor& type) : root_(TypeFor(type)) {}
 
-  // Appends the record and returns true, or else leaves `wire` as it was. `text` must be padded.
+  // Appends the record and returns true, or else leaves `wire` as it was.
   bool Read(std::string_view text, Buffer<char>& wire);
 
  private:

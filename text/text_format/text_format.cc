@@ -84,7 +84,7 @@ class TextFormatCutter final : public TextCutter {
  public:
   explicit TextFormatCutter(Layout layout) : layout_(layout) {}
 
-  TextCut Cut(std::string_view text, bool is_last) override {
+  TextCut Cut(PaddedView text, bool is_last) override {
     const size_t size = is_last ? text.size() : text.find_last_of(kLineEnds) + 1;
     if (layout_ == kUndecided && size > 0) layout_ = LayoutOf(text);
     return {layout_ == kOneRecord && !is_last ? 0 : size, layout_};

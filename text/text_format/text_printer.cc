@@ -85,7 +85,7 @@ bool ComesBefore(const FieldPlan& key, const WireField& a, const WireField& b) {
 TextPrinter::TextPrinter(const google::protobuf::Descriptor& type, bool is_one_line)
     : plans_(KeyOf), root_(plans_.For(type)), separator_(is_one_line ? ' ' : '\n') {}
 
-bool TextPrinter::Fields(MessagePlan& plan, std::string_view wire, int depth, Buffer<char>& out) {
+bool TextPrinter::Fields(MessagePlan& plan, PaddedView wire, int depth, Buffer<char>& out) {
   if (depth > kMaxNesting) return false;
   uint32_t least_number = 0;
   for (WireField value; !wire.empty();) {
@@ -104,7 +104,7 @@ bool TextPrinter::Fields(MessagePlan& plan, std::string_view wire, int depth, Bu
   return true;
 }
 
-bool TextPrinter::Packed(FieldPlan& field, std::string_view wire, int depth, Buffer<char>& out) {
+bool TextPrinter::Packed(FieldPlan& field, PaddedView wire, int depth, Buffer<char>& out) {
   WireField value = {.tag = MakeTag(field.field->number(), field.wire_type)};
   for (const char* at = wire.data(); at != wire.end();) {
     at = ReadNumber(at, field.wire_type, value.number);
@@ -115,13 +115,13 @@ bool TextPrinter::Packed(FieldPlan& field, std::string_view wire, int depth, Buf
 }
 
 // Entries are in the order of their keys, and have both fields even if those are defaults.
-bool TextPrinter::Map(FieldPlan& field, WireField entry, std::string_view& wire, int depth,
+bool TextPrinter::Map(FieldPlan& field, WireField entry, PaddedView& wire, int depth,
                       Buffer<char>& out) {
   FieldPlan& key = plans_.MessageOf(field).fields[0];
   FieldPlan& value = plans_.MessageOf(field).fields[1];
   absl::InlinedVector<std::pair<WireField, WireField>, 8> entries;
   const uint32_t tag = entry.tag;
-  for (std::string_view rest = wire; entry.tag == tag;) {
+  for (PaddedView rest = wire; entry.tag == tag;) {
     if (!field.Knows(entry)) return false;
     wire = rest;
     entries.emplace_back(LastField(entry.payload, MakeTag(1, key.wire_type)),
@@ -146,7 +146,7 @@ bool TextPrinter::Map(FieldPlan& field, WireField entry, std::string_view& wire,
 bool TextPrinter::Field(FieldPlan& field, const WireField& value, int depth, Buffer<char>& out) {
   if (field.type == FieldDescriptor::TYPE_GROUP) return false;
   Indent(depth, out);
-  CopyPadded(field.key.data(), field.key.size(), out.Extend(field.key.size()));
+  AppendPadded(field.key.view(), out);
   if (field.type == FieldDescriptor::TYPE_MESSAGE) {
     out.push_back(separator_);
     if (!Fields(plans_.MessageOf(field), value.payload, depth + 1, out)) return false;

@@ -22,14 +22,14 @@ namespace pb = google::protobuf;
 constexpr uint64_t kTellingFields = 16;
 
 struct SampledRecord {
-  std::string_view bytes;
+  PaddedView bytes;
   bool is_whole = true;
 };
 
 // A sample, as one framing sees it.
 struct Framed {
   Framed(const Sample& sample, Framing framing) {
-    std::string_view rest = sample.bytes;
+    PaddedView rest = sample.bytes;
     while (!rest.empty()) {
       const RecordFrame frame = ReadRecordFrame(framing, rest);
       const bool fits = frame.total_bytes() <= rest.size();
@@ -79,7 +79,7 @@ struct Fit {
 };
 
 // Takes a field that may be cut off. Returns false if it is malformed even so.
-bool TakeCutField(std::string_view& message, WireField& field) {
+bool TakeCutField(PaddedView& message, WireField& field) {
   constexpr size_t kLongestNumberField = 5 + kMaxVarintBytes;
   field = {.whole = std::exchange(message, {})};
   if (field.whole.size() < kLongestNumberField) return true;
@@ -94,7 +94,7 @@ bool TakeCutField(std::string_view& message, WireField& field) {
     return false;
   }
   field.tag = tag;
-  field.payload = {at, field.whole.end()};
+  field.payload = field.whole.Between(at, field.whole.end());
   return true;
 }
 
@@ -109,9 +109,9 @@ bool Clashes(const pb::FieldDescriptor& field, uint32_t tag, uint32_t last_tag) 
 bool Weigh(const pb::Descriptor& type, SampledRecord message, int depth_left, Fit& fit) {
   if (depth_left < 0) return false;
   uint32_t last_tag = 0;
-  for (std::string_view rest = message.bytes; !rest.empty();) {
+  for (PaddedView rest = message.bytes; !rest.empty();) {
     WireField wire;
-    std::string_view after = rest;
+    PaddedView after = rest;
     const bool is_whole = TakeField(after, depth_left, wire) == nullptr;
     if (is_whole) {
       rest = after;

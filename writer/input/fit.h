@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/padded.h"
 #include "pinstripe/framing.h"
 #include "pinstripe/schema.h"
 
@@ -15,8 +16,8 @@ namespace pinstripe {
 inline constexpr size_t kFitSampleBytes = 32 << 10;
 
 struct Sample {
-  std::string_view bytes;  // In padded memory.
-  bool is_whole = false;   // Or else its last record may be cut off.
+  PaddedView bytes;
+  bool is_whole = false;  // Or else its last record may be cut off.
 };
 
 struct Verdict {

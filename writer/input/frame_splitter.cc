@@ -51,7 +51,7 @@ class FrameSplitter final : public Splitter {
     }
     if (framing_ == Framing::kSingle) return pausing ? Reached::kPause : AddSingle(batch, used);
     while (!batch.IsFull(options_)) {
-      const std::string_view rest(text.data() + used, text.size() - used);
+      const PaddedView rest(text.start() + used, text.size() - used);
       const RecordFrame frame = ReadRecordFrame(framing_, rest);
       if (frame.fault != nullptr) [[unlikely]]
         return RefuseRest(batch, used, frame.fault, /*skipped=*/false);
@@ -103,7 +103,7 @@ class FrameSplitter final : public Splitter {
     return CatchAsStatus([&] { return ReadUpTo(size, options_.row_group_bytes, text); });
   }
 
-  absl::Status Judge(std::string_view start) {
+  absl::Status Judge(PaddedView start) {
     if (start.empty()) return absl::OkStatus();
     is_judged_ = true;
     const Sample sample = {start.substr(0, kFitSampleBytes),

@@ -38,7 +38,7 @@ struct Converted {
 };
 
 // Whether it holds more than messages that are empty in the end.
-bool HasValue(const Descriptor& type, std::string_view message) {
+bool HasValue(const Descriptor& type, PaddedView message) {
   for (WireField wire; !message.empty() && TakeField(message, kMaxNesting, wire) == nullptr;) {
     const auto* field = FieldNumbered(type, NumberOf(wire.tag));
     if (field == nullptr || field->message_type() == nullptr ||

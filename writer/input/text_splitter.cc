@@ -46,7 +46,7 @@ class TextSplitter final : public Splitter {
     for (size_t wanted = room;; wanted = std::min(2 * wanted, kMaxRecordBytes)) {
       PIN_ASSIGN_OR_RETURN(const bool has_more, ReadUpTo(origin.begin + wanted + 1,
                                                          std::max(wanted, batch_bytes_), source));
-      const std::string_view text = source.view().substr(origin.begin, wanted);
+      const PaddedView text = source.view().substr(origin.begin, wanted);
       origin.is_last = !has_more && ended_ && early_end_.ok();
       if (schema_.has_value()) {
         const Sample sample = {text.substr(0, kFitSampleBytes),

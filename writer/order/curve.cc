@@ -14,9 +14,7 @@ constexpr unsigned kMaxRankBits = 12;
 // Only so much of a value is ranked, which bounds the sample.
 constexpr size_t kRankedBytes = 128;
 
-std::string_view TakeRanked(std::string_view& key) {
-  return TakeDelimited(key).substr(0, kRankedBytes);
-}
+PaddedView TakeRanked(PaddedView& key) { return TakeDelimited(key).substr(0, kRankedBytes); }
 
 // SplitMix64's finaliser.
 uint64_t Mixed(uint64_t bits) {
@@ -30,7 +28,7 @@ uint64_t Mixed(uint64_t bits) {
 void KeySample::Offer(std::span<const KeyedRecord> records) {
   Buffer<char> shortened;
   for (size_t i = 0; i < records.size(); ++i) {
-    std::string_view key = records[i].key.bytes;
+    PaddedView key = records[i].key.bytes;
     const uint64_t lot = Mixed(Checksum(key) + Mixed(i));
     if (lot > highest_lot_.load(std::memory_order_relaxed)) continue;
     shortened.clear();
@@ -54,7 +52,7 @@ Curve::Curve(const std::vector<std::string>& sample, size_t dimensions)
     : axes_(dimensions), rank_bits_(std::min<unsigned>(kMaxRankBits, 64 / dimensions)) {
   for (const std::string& key : sample) text_.Append(key);
   std::vector<std::vector<SortKey>> columns(dimensions);
-  for (std::string_view rest = text_.view(); !rest.empty();) {
+  for (PaddedView rest = text_.view(); !rest.empty();) {
     for (std::vector<SortKey>& column : columns) column.emplace_back(TakeDelimited(rest));
   }
   for (size_t i = 0; i < dimensions; ++i) {
@@ -74,7 +72,7 @@ Curve::Curve(const std::vector<std::string>& sample, size_t dimensions)
   }
 }
 
-uint64_t Curve::PositionOf(std::string_view key) const {
+uint64_t Curve::PositionOf(PaddedView key) const {
   std::array<uint32_t, kMaxClusterColumns> point;
   for (size_t i = 0; i < axes_.size(); ++i) {
     const Axis& axis = axes_[i];

@@ -36,8 +36,7 @@ class Curve {
   // `sample` must not be empty.
   Curve(const std::vector<std::string>& sample, size_t dimensions);
 
-  // `key` lies in padded memory.
-  uint64_t PositionOf(std::string_view key) const;
+  uint64_t PositionOf(PaddedView key) const;
 
  private:
   struct Axis {

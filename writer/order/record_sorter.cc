@@ -28,11 +28,11 @@ class RecordSorter::RunMaker {
  private:
   absl::StatusOr<StoredRun> MakeRun(const InputBatch& batch, size_t first, size_t end) {
     records_.clear();
-    std::string_view keys = keys_.view();
+    PaddedView keys = keys_.view();
     for (size_t i = first; i < std::min(end, batch.records.size()); ++i) {
       const uint64_t slice = batch.records[i];
       if (slice != InputBatch::kRefused)
-        records_.push_back({SortKey(TakeDelimited(keys)), SliceOf(batch.text.data(), slice)});
+        records_.push_back({SortKey(TakeDelimited(keys)), SliceOf(batch.text, slice)});
     }
     if (sorter_.order_.clustered) {
       sorter_.sample_.Offer(records_);
@@ -55,7 +55,7 @@ class RecordSorter::RunMaker {
     for (; i < std::min(first + kRunRecords, batch.records.size()) && keys_.size() < kRunKeyBytes;
          ++i) {
       if (batch.records[i] == InputBatch::kRefused) continue;
-      const std::string_view record = SliceOf(batch.text.data(), batch.records[i]);
+      const std::string_view record = SliceOf(batch.text, batch.records[i]);
       const size_t offset = record.data() - batch.text.data();
       absl::Status status = shredder_.Add(batch.text, offset, record.size());
       if (absl::IsResourceExhausted(status)) {
@@ -79,10 +79,10 @@ class RecordSorter::RunMaker {
       for (const KeyColumn& column : columns_) {
         if (sorter_.order_.clustered) {
           value_.clear();
-          column.AppendKey(record, batch.text.data(), value_);
+          column.AppendKey(record, batch.text, value_);
           AppendDelimited(key_, value_.view());
         } else {
-          column.AppendKey(record, batch.text.data(), key_);
+          column.AppendKey(record, batch.text, key_);
         }
       }
       AppendDelimited(keys_, key_.view());
@@ -161,7 +161,7 @@ absl::Status RecordSorter::SortAlongCurve() {
     char* position = positions.Reset(records.size() * sizeof(uint64_t));
     for (KeyedRecord& record : records) {
       Store(__builtin_bswap64(curve.PositionOf(record.key.bytes)), position);
-      record.key = SortKey({position, sizeof(uint64_t)});
+      record.key = SortKey(positions.view().Part(position, sizeof(uint64_t)));
       position += sizeof(uint64_t);
     }
     SortStably(records);

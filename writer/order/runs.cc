@@ -21,7 +21,7 @@ void AppendEntry(const KeyedRecord& entry, Buffer<char>& out) {
   AppendDelimited(out, entry.record);
 }
 
-KeyedRecord TakeEntry(std::string_view& rest) {
+KeyedRecord TakeEntry(PaddedView& rest) {
   const SortKey key(TakeDelimited(rest));
   return {key, TakeDelimited(rest)};
 }
@@ -75,7 +75,7 @@ class RunCursor {
     const size_t count = std::min(unread_bytes_, run_.longest_entry_bytes + read_bytes_ - kept);
     const uint64_t offset = run_.offset + run_.size_bytes - unread_bytes_;
     unread_bytes_ -= count;
-    rest_ = {buffer_.data(), kept + count};
+    rest_ = {buffer_, kept + count};
     return file_->Read(offset, count, buffer_.data() + kept);
   }
 
@@ -85,7 +85,7 @@ class RunCursor {
   const TemporaryFile* file_;
   size_t read_bytes_;
   Buffer<char> buffer_;
-  std::string_view rest_;
+  PaddedView rest_;
   uint64_t unread_bytes_;
 };
 
@@ -145,7 +145,7 @@ absl::Status RunStore::TakeBack(StoredRun run, Buffer<char>& bytes,
     held_bytes_ -= run.size_bytes;
   }
   records.clear();
-  for (std::string_view rest = bytes.view(); !rest.empty();) records.push_back(TakeEntry(rest));
+  for (PaddedView rest = bytes.view(); !rest.empty();) records.push_back(TakeEntry(rest));
   return absl::OkStatus();
 }
 

@@ -16,10 +16,10 @@
 
 namespace pinstripe {
 
-// Bytes in padded memory, with the first eight as a number that settles most comparisons.
+// Bytes, with the first eight as a number that settles most comparisons.
 struct SortKey {
   SortKey() = default;
-  explicit SortKey(std::string_view bytes)
+  explicit SortKey(PaddedView bytes)
       : prefix(__builtin_bswap64(Load<uint64_t>(bytes.data()) &
                                  LowBits(8 * std::min<size_t>(bytes.size(), 8)))),
         bytes(bytes) {}
@@ -31,7 +31,7 @@ struct SortKey {
   }
 
   uint64_t prefix = 0;
-  std::string_view bytes;
+  PaddedView bytes;
 };
 
 struct KeyedRecord {
@@ -40,11 +40,12 @@ struct KeyedRecord {
 };
 
 // Takes a varint size and that many bytes off the front of `rest`.
-inline std::string_view TakeDelimited(std::string_view& rest) {
+inline PaddedView TakeDelimited(PaddedView& rest) {
   uint64_t size = 0;
   const char* begin = ReadVarint(rest.data(), size);
-  rest = {begin + size, rest.end()};
-  return {begin, size};
+  const PaddedView taken = rest.Part(begin, size);
+  rest = rest.Between(taken.end(), rest.end());
+  return taken;
 }
 
 // Keeps equal keys in their order.

@@ -126,14 +126,15 @@ void KeyColumn::Open(PageColumn& root) {
   }
 }
 
-void KeyColumn::AppendKey(uint32_t record, const char* text, Buffer<char>& out) const {
+void KeyColumn::AppendKey(uint32_t record, PaddedPointer<const char> text,
+                          Buffer<char>& out) const {
   if (holder_.of_record[record] == Places::kNone) return out.push_back(kNullKey);
   const ValueKind kind = column_->kind();
   AppendKeyOf(kind, value_.ValueOrZero(record), text,
               kind == ValueKind::kNone ? nanos_.ValueOrZero(record) : 0, out);
 }
 
-void AppendKeyOf(ValueKind kind, uint64_t value, const char* text, uint64_t nanos,
+void AppendKeyOf(ValueKind kind, uint64_t value, PaddedPointer<const char> text, uint64_t nanos,
                  Buffer<char>& out) {
   switch (kind) {
     case ValueKind::kSigned:

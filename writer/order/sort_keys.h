@@ -28,7 +28,7 @@ absl::StatusOr<RecordOrder> OrderFor(const Column& root, const WriteOptions& opt
 inline constexpr char kNullKey = '\xff';
 
 // `value` is as a page holds it: a number, a slice of `text`, or the seconds of a time.
-void AppendKeyOf(ValueKind kind, uint64_t value, const char* text, uint64_t nanos,
+void AppendKeyOf(ValueKind kind, uint64_t value, PaddedPointer<const char> text, uint64_t nanos,
                  Buffer<char>& out);
 
 // Reads one column's keys from an open page, where the shredder has already settled which of a
@@ -39,7 +39,7 @@ class KeyColumn {
 
   // Valid until the page changes.
   void Open(PageColumn& root);
-  void AppendKey(uint32_t record, const char* text, Buffer<char>& out) const;
+  void AppendKey(uint32_t record, PaddedPointer<const char> text, Buffer<char>& out) const;
 
  private:
   // For each record, where it has the column.

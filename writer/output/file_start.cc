@@ -52,23 +52,23 @@ bool IsTextFormat(std::string_view text) {
 }
 
 // Takes the well-formed fields off the front of `message`, and counts them.
-size_t TakeFields(std::string_view& message) {
+size_t TakeFields(PaddedView& message) {
   size_t count = 0;
   WireField field;
-  for (std::string_view rest = message;
-       !rest.empty() && TakeField(rest, kMaxNesting, field) == nullptr; message = rest)
+  for (PaddedView rest = message; !rest.empty() && TakeField(rest, kMaxNesting, field) == nullptr;
+       message = rest)
     ++count;
   return count;
 }
 
 // The last record of a file that goes on is cut off.
-bool IsFramed(std::string_view bytes, Framing framing, bool goes_on) {
+bool IsFramed(PaddedView bytes, Framing framing, bool goes_on) {
   size_t fields = 0;
   while (!bytes.empty()) {
     const RecordFrame frame = ReadRecordFrame(framing, bytes);
     if (frame.fault != nullptr) return false;
     if (frame.header_bytes > bytes.size()) return goes_on;
-    std::string_view record = bytes.substr(frame.header_bytes, frame.record_bytes);
+    PaddedView record = bytes.substr(frame.header_bytes, frame.record_bytes);
     fields += TakeFields(record);
     const bool is_cut = frame.total_bytes() > bytes.size();
     if (is_cut || (goes_on && framing == Framing::kSingle)) {
@@ -110,7 +110,7 @@ bool FileStart::is_text() const {
 }
 
 bool FileStart::LooksLike(Content content) const {
-  const std::string_view bytes = bytes_.view();
+  const PaddedView bytes = bytes_.view();
   switch (content) {
     case Content::kPinstripe:
       return bytes.starts_with(kFileMagic);

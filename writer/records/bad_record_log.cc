@@ -16,10 +16,9 @@ uint64_t CountLineEnds(std::string_view text) {
 }
 
 // Takes a record with its framing off the front of `rest`; or all of it, if the framing is broken.
-std::string_view TakeFramed(Framing framing, std::string_view& rest) {
+PaddedView TakeFramed(Framing framing, PaddedView& rest) {
   const RecordFrame frame = ReadRecordFrame(framing, rest);
-  const std::string_view taken =
-      frame.fault != nullptr ? rest : rest.substr(0, frame.total_bytes());
+  const PaddedView taken = frame.fault != nullptr ? rest : rest.substr(0, frame.total_bytes());
   rest.remove_prefix(taken.size());
   return taken;
 }
@@ -27,14 +26,14 @@ std::string_view TakeFramed(Framing framing, std::string_view& rest) {
 void ReportBadRecords(const InputBatch& batch, size_t run, BatchReport& report) {
   const InputBatch::Origin& origin = batch.origins[run];
   const bool textual = batch.is_textual();
-  const std::string_view bytes =
+  const PaddedView bytes =
       (textual ? batch.source : batch.text).view().substr(origin.begin, origin.end - origin.begin);
   const Framing framing = origin.input != nullptr ? origin.input->framing : Framing::kDelimited;
-  std::string_view rest = bytes;
+  PaddedView rest = bytes;
   for (size_t i = 0; i < report.runs[run].records; ++i) {
     const size_t record = origin.first_record + i;
     const std::string_view source =
-        textual ? SliceOf(batch.source.data(), batch.sources[record]) : TakeFramed(framing, rest);
+        textual ? SliceOf(batch.source, batch.sources[record]) : TakeFramed(framing, rest);
     if (batch.records[record] != InputBatch::kRefused) continue;
     const InputBatch::Fault* fault = nullptr;
     if (batch.failure.has_value() && record + 1 == batch.records.size()) {

@@ -35,7 +35,7 @@ InputBatch InputBatch::CopyFrom(size_t first) const {
       copy.records.push_back(kRefused);
       ++copy.skipped_count;
     } else {
-      const std::string_view record = SliceOf(text.data(), slice);
+      const std::string_view record = SliceOf(text, slice);
       copy.Add(record.data() - text.data() - begin, record.size());
     }
   }

@@ -54,8 +54,7 @@ void TextConversion::Convert(InputBatch& batch, bool skip_bad) {
   for (InputBatch::Origin& origin : batch.origins) {
     origin.first_record = batch.records.size();
     if (batch.failure.has_value()) continue;
-    const std::string_view run =
-        batch.source.view().substr(origin.begin, origin.end - origin.begin);
+    const PaddedView run = batch.source.view().substr(origin.begin, origin.end - origin.begin);
     BatchSink sink(batch, run, skip_bad);
     if (!origin.cut_short.ok()) {
       sink.Refuse(run, run.data(), origin.cut_short);

@@ -94,7 +94,7 @@ absl::Status ReportFirst(const RowGroupReader& row_group, const ShownLeaves& lea
     for (uint32_t record = 0; record < top.count && left > 0; ++record, --left) {
       Buffer<char> assembled;
       Assemble(top, {&record, 1}, assembled);
-      std::string_view wire = assembled.view();
+      PaddedView wire = assembled.view();
       report.BeginSection();
       PIN_RETURN_IF_ERROR(At(row_group.file().name(),
                              ReportText(*top.column->message_type(), TakeRecord(wire), report)));

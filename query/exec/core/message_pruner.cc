@@ -55,8 +55,7 @@ Vector MessagePruner::Prune(const Vector& messages, Rows rows, Arena& arena) {
   return out.view();
 }
 
-void MessagePruner::PruneMessage(Node& node, uint32_t row, std::string_view wire,
-                                 Buffer<char>& out) {
+void MessagePruner::PruneMessage(Node& node, uint32_t row, PaddedView wire, Buffer<char>& out) {
   for (Node& child : node.children) {
     child.next = child.offsets != nullptr ? child.offsets[row] : row;
     child.end = child.offsets != nullptr ? child.offsets[row + 1] : row + 1;
@@ -93,8 +92,7 @@ void MessagePruner::PruneMessage(Node& node, uint32_t row, std::string_view wire
   }
 }
 
-void MessagePruner::PrunePacked(Node& node, uint32_t tag, std::string_view wire,
-                                Buffer<char>& out) {
+void MessagePruner::PrunePacked(Node& node, uint32_t tag, PaddedView wire, Buffer<char>& out) {
   Scratch<char> kept;
   const WireType type = ElementTypeOf(*node.column);
   for (const char* element = wire.begin(); element < wire.end() && node.next < node.end;) {

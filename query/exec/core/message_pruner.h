@@ -33,8 +33,8 @@ class MessagePruner {
   };
 
   Node& NodeFor(const Field& field, const Column& column);
-  static void PruneMessage(Node& node, uint32_t row, std::string_view wire, Buffer<char>& out);
-  static void PrunePacked(Node& node, uint32_t tag, std::string_view wire, Buffer<char>& out);
+  static void PruneMessage(Node& node, uint32_t row, PaddedView wire, Buffer<char>& out);
+  static void PrunePacked(Node& node, uint32_t tag, PaddedView wire, Buffer<char>& out);
 
   Node top_;
 };

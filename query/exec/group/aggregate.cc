@@ -269,8 +269,8 @@ class Aggregate final : public Operator, public Splittable {
     states.emplace_back(plan_, settings);
     Buffer<char> bytes;
     for (const std::string_view partial : partials) {
-      for (ByteSource blocks(partial); !blocks.empty();)
-        states[0].LoadWithin(grant_->bytes(), blocks.TakeBlock(bytes), overflow);
+      for (std::string_view blocks = partial; !blocks.empty();)
+        states[0].LoadWithin(grant_->bytes(), TakeBlock(blocks, bytes), overflow);
     }
     return states;
   }

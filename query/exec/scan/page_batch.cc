@@ -321,8 +321,7 @@ Vector PageBatch::Assembled(const Column& column, Rows occurrences) {
       ? Assemble(stripe, delimited)
       : Assemble(stripe, {occurrences.positions, occurrences.size}, delimited);
   ValueStore& messages = arena().NewStore(Storage::kText);
-  for (std::string_view rest = delimited.view(); !rest.empty();)
-    messages.AppendText(TakeRecord(rest));
+  for (PaddedView rest = delimited.view(); !rest.empty();) messages.AppendText(TakeRecord(rest));
   return messages.view();
 }
 

@@ -64,7 +64,7 @@ class PageBatch final : public Batch {
     bool has_defaults = false;
     std::optional<const uint32_t*> offsets;
     std::optional<Vector> values;
-    std::string_view block;  // That `values` came from.
+    PaddedView block;  // That `values` came from.
   };
 
   uint32_t DoCount(const Field& scope) override { return CountOf(*scope.column); }

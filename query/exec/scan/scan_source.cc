@@ -48,8 +48,10 @@ void AppendFolderValue(const Type& type, const std::string& text, ValueStore& va
   if (type == kString) return values.AppendText(text);
   if (type.kind != Kind::kMixed) return values.AppendInteger(*Parsed(type, text));
   const std::optional<Int128> number = Parsed(kInteger, text);
+  Buffer<char> copy;
+  copy.Append(text);
   AppendMixed(number ? MixedValue{MixedKind::kInteger, *number}
-                     : MixedValue{.kind = MixedKind::kText, .text = text},
+                     : MixedValue{.kind = MixedKind::kText, .text = copy.view()},
               values);
 }
 

@@ -88,9 +88,7 @@ Rows Candidates::BeforeCutoff(Batch& batch, Rows all, uint64_t position) const {
   if (storage == Storage::kText && !last.is_null(0) && values.valid == nullptr) {
     // The first bytes rule out most rows.
     const uint64_t flip = order.descending ? ~uint64_t{0} : 0;
-    const auto lead = [=](std::string_view text) {
-      return __builtin_bswap64(Prefix(text).low) ^ flip;
-    };
+    const auto lead = [=](PaddedView text) { return __builtin_bswap64(Prefix(text).low) ^ flip; };
     return RowsWhere(all.size, workspace_.arena,
                      [&, order = order, most = lead(last.text(0))](size_t i) {
                        return lead(values.text(i)) <= most &&

@@ -11,18 +11,18 @@ class SavedCursor final : public Cursor {
               std::span<const std::string_view> parts)
       : parts_(parts), batch_(workspace, relation) {}
 
-  void Seek(size_t part) override { rest_ = ByteSource(parts_[part]); }
+  void Seek(size_t part) override { rest_ = parts_[part]; }
   Batch* Next() override {
     if (rest_.empty()) return nullptr;
     batch_.arena().Reset();
-    ByteSource block = rest_.TakeBlock(bytes_);
+    ByteSource block = TakeBlock(rest_, bytes_);
     batch_.Decode(block);
     return &batch_;
   }
 
  private:
   std::span<const std::string_view> parts_;
-  ByteSource rest_{std::string_view()};
+  std::string_view rest_;
   Buffer<char> bytes_;
   ColumnBatch batch_;
 };

@@ -66,7 +66,7 @@ void StoredVectors::LoadDictionary(ValueKind kind, const Values& stored) {
     dictionary_ = {.entries = size + 1, .texts = {offsets, stored.strings.data}};
   } else {
     int64_t* words = words_.Reset(size + size_t{1});
-    *std::copy_n(stored.numbers, size, words) = 0;
+    *std::copy_n(stored.numbers.get(), size, words) = 0;
     const bool past_int64 = kind == ValueKind::kUnsigned &&
                             std::any_of(words, words + size, [](int64_t word) { return word < 0; });
     dictionary_ = AsNumbers(

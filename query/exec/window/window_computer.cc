@@ -22,11 +22,11 @@ void MarkBreaks(const RowOrder::Key& key, Break kind, Break* breaks) {
     return;
   }
   if (key.storage == Storage::kText && values.valid == nullptr && values.size > 0) {
-    std::string_view before = values.text(0);
+    PaddedView before = values.text(0);
     for (size_t i = 1; i < values.size; ++i) {
       constexpr size_t kAhead = 24;
       if (i + kAhead < values.size) __builtin_prefetch(values.text(i + kAhead).data());
-      const std::string_view text = values.text(i);
+      const PaddedView text = values.text(i);
       const Break same = breaks[i];
       breaks[i] = AreEqualPadded(text, std::exchange(before, text)) ? same : kind;
     }

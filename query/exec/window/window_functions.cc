@@ -188,8 +188,7 @@ struct Shown {
 // Takes what `carry` has into the first state.
 void LoadState(const Carry& carry, Accumulator& accumulator, Arena& arena) {
   if (carry.state.empty()) return;
-  char* padded = arena.Allocate<char>(carry.state.size());
-  ByteSource source({padded, carry.state.copy(padded, carry.state.size())});
+  ByteSource source(arena.Copy(carry.state));
   accumulator.Load(source, {arena.Zeros(1), 1});
 }
 

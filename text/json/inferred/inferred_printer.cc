@@ -18,7 +18,7 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 // Takes the next field if it has this number.
-bool TakeNumbered(std::string_view& rest, uint32_t number, WireField& field) {
+bool TakeNumbered(PaddedView& rest, uint32_t number, WireField& field) {
   uint64_t tag = 0;
   return !rest.empty() && ReadShortVarint(rest.data(), tag) != nullptr && NumberOf(tag) == number &&
          TakeField(rest, kMaxNesting, field) == nullptr;
@@ -26,8 +26,7 @@ bool TakeNumbered(std::string_view& rest, uint32_t number, WireField& field) {
 
 }  // namespace
 
-const char* InferredPrinter::Print(const Descriptor& type, std::string_view wire,
-                                   Buffer<char>& out) {
+const char* InferredPrinter::Print(const Descriptor& type, PaddedView wire, Buffer<char>& out) {
   cause_ = nullptr;
   out_.swap(out);
   MessagePlan& plan = PlanFor(type);
@@ -72,7 +71,7 @@ InferredPrinter::MessagePlan& InferredPrinter::MessageOf(FieldPlan& field) {
   return *field.message;
 }
 
-void InferredPrinter::Message(MessagePlan& plan, std::string_view wire) {
+void InferredPrinter::Message(MessagePlan& plan, PaddedView wire) {
   const size_t start = out_.size();
   for (WireField value; !wire.empty() && TakeField(wire, kMaxNesting, value) == nullptr;) {
     const auto found = plan.fields.find(NumberOf(value.tag));
@@ -83,8 +82,7 @@ void InferredPrinter::Message(MessagePlan& plan, std::string_view wire) {
     FieldPlan& field = found->second;
     // What is left of a lone value that a condition has pruned.
     if (field.is_bare && value.payload == inferred::kLoneSpelling) continue;
-    if (!plan.is_variant)
-      CopyPadded(field.key.data(), field.key.size(), out_.Extend(field.key.size()));
+    if (!plan.is_variant) AppendPadded(field.key.view(), out_);
     WireField spelling;
     if (field.is_list) {
       Repeated(field, value, wire);
@@ -102,7 +100,7 @@ void InferredPrinter::Message(MessagePlan& plan, std::string_view wire) {
 }
 
 // Takes the field's further values off `rest`.
-void InferredPrinter::Repeated(FieldPlan& field, WireField value, std::string_view& rest) {
+void InferredPrinter::Repeated(FieldPlan& field, WireField value, PaddedView& rest) {
   const size_t start = out_.size();
   out_.push_back(field.is_map ? '{' : '[');
   do {
@@ -127,7 +125,7 @@ void InferredPrinter::Repeated(FieldPlan& field, WireField value, std::string_vi
   }
 }
 
-void InferredPrinter::Entry(MessagePlan& entry, std::string_view wire) {
+void InferredPrinter::Entry(MessagePlan& entry, PaddedView wire) {
   String(LastField(wire, MakeTag(1, WireType::kDelimited)).payload);
   out_.push_back(':');
   FieldPlan& value = entry.fields.at(2);
@@ -207,7 +205,7 @@ void InferredPrinter::Double(double value, std::string_view spelling) {
   if (whole && spelling != "%d") Append(out_, ".0");
 }
 
-void InferredPrinter::Time(std::string_view wire, std::string_view spelling) {
+void InferredPrinter::Time(PaddedView wire, std::string_view spelling) {
   const std::optional<std::string> text =
       spelling.size() < 2 ? TimestampText(wire)
                           : TimestampText(wire, spelling[0], spelling[1] - '0', spelling.substr(2));

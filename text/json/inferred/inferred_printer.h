@@ -15,9 +15,8 @@ namespace pinstripe {
 // of schema/inferred.h. Use it from one thread; the descriptors that it is given must outlive it.
 class InferredPrinter {
  public:
-  // `wire` must be padded, and as Assemble writes it. Returns null, or what JSON cannot hold.
-  const char* Print(const google::protobuf::Descriptor& type, std::string_view wire,
-                    Buffer<char>& out);
+  // `wire` must be as Assemble writes it. Returns null, or what JSON cannot hold.
+  const char* Print(const google::protobuf::Descriptor& type, PaddedView wire, Buffer<char>& out);
 
   bool left_out_unknown_fields() const { return left_out_unknown_fields_; }
 
@@ -42,14 +41,14 @@ class InferredPrinter {
 
   MessagePlan& PlanFor(const google::protobuf::Descriptor& type);
   MessagePlan& MessageOf(FieldPlan& field);
-  void Message(MessagePlan& plan, std::string_view wire);
-  void Repeated(FieldPlan& field, WireField value, std::string_view& rest);
-  void Entry(MessagePlan& entry, std::string_view wire);
+  void Message(MessagePlan& plan, PaddedView wire);
+  void Repeated(FieldPlan& field, WireField value, PaddedView& rest);
+  void Entry(MessagePlan& entry, PaddedView wire);
   void Value(FieldPlan& field, const WireField& value, std::string_view spelling);
   void Bare(std::string_view text);
   void String(std::string_view text);
   void Double(double value, std::string_view spelling);
-  void Time(std::string_view wire, std::string_view spelling);
+  void Time(PaddedView wire, std::string_view spelling);
 
   absl::node_hash_map<const google::protobuf::Descriptor*, MessagePlan> plans_;
   Buffer<char> out_;

@@ -87,7 +87,7 @@ class InferredReader final : public RecordWalker {
     return CloseLength(out, tokens_.Copy(token, out + 1));
   }
 
-  [[gnu::noinline]] static char* NumberValue(const Slot& slot, const char* token, char* out) {
+  [[gnu::noinline]] char* NumberValue(const Slot& slot, const char* token, char* out) {
     const Number number = Tokens::NumberAt(token);
     if (number.integer && slot.integer && number.text != "-0") {
       const std::optional<__int128> value =
@@ -96,7 +96,8 @@ class InferredReader final : public RecordWalker {
                                                : __int128{static_cast<int64_t>(*value)}))
         return WriteVarint(static_cast<uint64_t>(*value), slot.integer.Write(out));
       if (!slot.big_integer) Misfit(token);
-      return WriteDelimited(number.text, slot.big_integer.Write(out));
+      return WriteDelimited(tokens_.text().Part(token, number.text.size()),
+                            slot.big_integer.Write(out));
     }
     if (!slot.real) Misfit(token);
     const double value = NearestDouble(number);
@@ -186,8 +187,8 @@ class InferredReader final : public RecordWalker {
   }
 
   // Of a key that is given twice the last value counts, where the wire format would merge them.
-  static char* RemoveReplaced(const Replaced& replaced, char* out, const char* end) {
-    std::string_view rest(out, end);
+  char* RemoveReplaced(const Replaced& replaced, char* out, const char* end) const {
+    PaddedView rest = Written(out, end);
     for (WireField field; !rest.empty() && TakeField(rest, kMaxNesting, field) == nullptr;) {
       const auto found = replaced.find(NumberOf(field.tag));
       if (found != replaced.end() && field.whole.data() < found->second) continue;

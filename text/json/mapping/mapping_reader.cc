@@ -194,7 +194,7 @@ class MappingReader final : public RecordWalker {
     if (type_key == nullptr) throw Fault{token, "an Any needs the key \"@type\"; add it"};
     const char* const url_token = tokens_.Take();
     if (*url_token != '"') Mismatch(url_token, "the URL of a type");
-    const std::string_view url = tokens_.String(url_token);
+    const PaddedView url = tokens_.String(url_token);
     const std::string name(url.substr(url.rfind('/') + 1));
     out = Tag(2, WireType::kDelimited)
               .Write(WriteDelimited(url, Tag(1, WireType::kDelimited).Write(out)));
@@ -222,7 +222,7 @@ class MappingReader final : public RecordWalker {
     }
     // The payload is stored as bytes, so equal messages should give equal ones.
     Scratch<char> regular;
-    if (const absl::Status status = Normalise(*type, {out, end}, kMaxNesting, regular);
+    if (const absl::Status status = Normalise(*type, Written(out, end), kMaxNesting, regular);
         !status.ok())
       throw Fault{token, std::string(status.message())};
     return WriteUnpadded(regular.view(), out);

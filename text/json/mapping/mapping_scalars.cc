@@ -14,7 +14,7 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-std::string_view StringOr(Tokens& tokens, const char* token, std::string_view wanted) {
+PaddedView StringOr(Tokens& tokens, const char* token, std::string_view wanted) {
   if (*token != '"') Mismatch(token, wanted);
   return tokens.String(token);
 }
@@ -22,7 +22,7 @@ std::string_view StringOr(Tokens& tokens, const char* token, std::string_view wa
 [[gnu::always_inline]] inline Number NumberOr(Tokens& tokens, const char* token,
                                               std::string_view wanted) {
   if (*token == '-' || absl::ascii_isdigit(*token)) return Tokens::NumberAt(token);
-  const std::string_view text = StringOr(tokens, token, wanted);
+  const PaddedView text = StringOr(tokens, token, wanted);
   Number number;
   if (!ParseNumber(text.data(), number) || number.text.size() != text.size())
     Mismatch(token, wanted);
@@ -51,7 +51,7 @@ Real ReadReal(Tokens& tokens, const FieldMapping& field, const char* token) {
 bool ReadBool(Tokens& tokens, const char* token) {
   if (*token == 't' || *token == 'f') return Tokens::BoolAt(token);
   // The keys of a map are quoted.
-  const std::string_view text = StringOr(tokens, token, "true or false");
+  const PaddedView text = StringOr(tokens, token, "true or false");
   if (text != "true" && text != "false") Mismatch(token, "true or false");
   return text == "true";
 }
@@ -134,7 +134,7 @@ char* WriteScalar(Tokens& tokens, const FieldMapping& field, const char* token, 
 
 char* WriteBytes(Tokens& tokens, size_t hex_digits, const char* token, char* out) {
   const char* wanted = hex_digits == 0 ? "bytes in base64" : "an id in hex or base64";
-  const std::string_view text = StringOr(tokens, token, wanted);
+  const PaddedView text = StringOr(tokens, token, wanted);
   char* end = text.size() == hex_digits ? DecodeHex(text, out + 1) : nullptr;
   if (end != nullptr) return CloseLength(out, end);
   end = DecodeBase64(text, out + 1);

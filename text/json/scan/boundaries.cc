@@ -88,7 +88,7 @@ class JsonCutter final : public TextCutter {
  public:
   explicit JsonCutter(RecordForm form) : form_(form) {}
 
-  TextCut Cut(std::string_view text, bool is_last) override {
+  TextCut Cut(PaddedView text, bool is_last) override {
     if (is_last) return {text.size(), context_};
     const char* const begin = text.data();
     const char* const end = begin + text.size();

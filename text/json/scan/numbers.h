@@ -1,4 +1,4 @@
-// JSON's numbers. All text must lie in padded memory.
+// JSON's numbers. A raw pointer is a token, or the like: words are loaded past the end.
 #pragma once
 
 #include <array>

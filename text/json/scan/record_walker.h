@@ -22,6 +22,10 @@ class RecordWalker : public TextConverter {
   // Takes one record's tokens, or throws a Fault. Writes its wire bytes to `out`, which has room
   // for them, and returns their end. It may see a bad record twice.
   virtual char* Read(char* out) = 0;
+  // A part of what Read has written.
+  PaddedView Written(const char* from, const char* to) const {
+    return scratch_.view().Between(from, to);
+  }
 
   // Throws a Fault if the record whose tokens have just been taken is only a piece of one. Read may
   // call it, to learn that before it has any effect.

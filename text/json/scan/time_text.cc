@@ -16,7 +16,7 @@ int TwoDigits(const char* at) {
 }
 
 // Takes a point and its digits off the front, if it has one. Returns how many, or -1.
-[[gnu::always_inline]] inline int TakePointAndFraction(std::string_view& text, int32_t& nanos) {
+[[gnu::always_inline]] inline int TakePointAndFraction(PaddedView& text, int32_t& nanos) {
   if (!TakeText(text, ".")) return 0;
   const size_t before = text.size();
   int64_t fraction = 0;
@@ -40,7 +40,7 @@ bool IsoTime::is_canonical() const {
   return separator == 'T' && zone == "Z" && fraction_digits == digits;
 }
 
-bool ParseIsoTime(std::string_view text, IsoTime& time) {
+bool ParseIsoTime(PaddedView text, IsoTime& time) {
   constexpr int64_t kYear1 = -62'135'596'800;
   constexpr int64_t kYear10000 = 253'402'300'800;
   const char* at = text.data();
@@ -57,7 +57,7 @@ bool ParseIsoTime(std::string_view text, IsoTime& time) {
     return false;
   const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
 
-  std::string_view zone = text.substr(19);
+  PaddedView zone = text.substr(19);
   int32_t nanos = 0;
   const int fraction_digits = TakePointAndFraction(zone, nanos);
   const std::optional<int64_t> offset = OffsetSeconds(zone);
@@ -69,7 +69,7 @@ bool ParseIsoTime(std::string_view text, IsoTime& time) {
   return seconds >= kYear1 && seconds < kYear10000;
 }
 
-std::optional<SecondsAndNanos> ParseDuration(std::string_view text) {
+std::optional<SecondsAndNanos> ParseDuration(PaddedView text) {
   constexpr uint64_t kMaxSeconds = 315'576'000'000;
   if (!text.ends_with('s')) return std::nullopt;
   const int sign = text.starts_with('-') ? -1 : 1;

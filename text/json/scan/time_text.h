@@ -1,4 +1,4 @@
-// Times and durations as JSON's strings spell them. All text must lie in padded memory.
+// Times and durations as JSON's strings spell them.
 #pragma once
 
 #include <cstdint>
@@ -21,9 +21,9 @@ struct IsoTime {
 
 // Takes "2024-05-01T12:00:00.25+02:00", with a T or a space, up to nine digits after the point, and
 // within the years 1 to 9999. Returns whether it fits; copying an optional would double the time.
-bool ParseIsoTime(std::string_view text, IsoTime& time);
+bool ParseIsoTime(PaddedView text, IsoTime& time);
 
 // Takes "-1.5s", up to 10,000 years.
-std::optional<SecondsAndNanos> ParseDuration(std::string_view text);
+std::optional<SecondsAndNanos> ParseDuration(PaddedView text);
 
 }  // namespace pinstripe::json

@@ -42,7 +42,7 @@ const char* Tokens::UnescapeCodePoint(const char* token, const char* digits) {
   return end;
 }
 
-std::string_view Tokens::Unescape(const char* token, const char* end) {
+PaddedView Tokens::Unescape(const char* token, const char* end) {
   static constexpr auto kMeanings = [] {
     std::array<char, 256> meanings{};
     for (int i = 0; i < 8; ++i) meanings["\"\\/bfnrt"[i]] = "\"\\/\b\f\n\r\t"[i];
@@ -53,9 +53,9 @@ std::string_view Tokens::Unescape(const char* token, const char* end) {
   const char* const limit = end + std::min(kAheadBytes, copy_.end() - end);
   const char* at = token + 1;
   if (backslash_ < at || *backslash_ != '\\') backslash_ = FindBackslash(at, limit);
-  if (backslash_ >= end) return {at, end};
+  if (backslash_ >= end) return text().Between(at, end);
   for (unescaped_.clear(); backslash_ < end; backslash_ = FindBackslash(at, limit)) {
-    CopyPadded(at, backslash_ - at, unescaped_.Extend(backslash_ - at));
+    AppendPadded(text().Between(at, backslash_), unescaped_);
     at = backslash_ + 2;
     if (const char meaning = kMeanings[static_cast<uint8_t>(backslash_[1])]; meaning != 0) {
       unescaped_.push_back(meaning);
@@ -65,7 +65,7 @@ std::string_view Tokens::Unescape(const char* token, const char* end) {
       throw Fault{token, "a string has an unknown escape; write a backslash as \\\\"};
     }
   }
-  CopyPadded(at, end - at, unescaped_.Extend(end - at));
+  AppendPadded(text().Between(at, end), unescaped_);
   return unescaped_.view();
 }
 

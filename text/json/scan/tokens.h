@@ -44,6 +44,7 @@ class Tokens {
 
   // More than the wire bytes of any record in the text.
   size_t max_wire_bytes() const { return 3 * copy_.size() + 32 * count_ + 256; }
+  PaddedView text() const { return copy_.view(); }
   size_t OffsetOf(const char* token) const { return token - text_; }
   Position position() const { return next_; }
   void Rewind(Position position) {
@@ -72,24 +73,24 @@ class Tokens {
       Expected(token, "':'");
   }
   // Takes a key and its colon. The result lasts as that of String does.
-  std::string_view TakeKey() {
+  PaddedView TakeKey() {
     const char* token = Take();
     if (*token != '"') [[unlikely]]
       Expected(token, "a key in double quotes");
-    const std::string_view key = String(token);
+    const PaddedView key = String(token);
     TakeColon();
     return key;
   }
 
   // The rest are for the token that was just taken.
 
-  // The result is padded, and lasts until the next call.
-  std::string_view String(const char* token) {
+  // The result lasts until the next call.
+  PaddedView String(const char* token) {
     const char* end = Peek() - 1;
     while (*end != '"') [[unlikely]]-- end;
     if (end > backslash_) [[unlikely]]
       return Unescape(token, end);
-    return {token + 1, end};
+    return text().Between(token + 1, end);
   }
   [[gnu::always_inline]] static Number NumberAt(const char* token) {
     Number number;
@@ -129,7 +130,7 @@ class Tokens {
         [[unlikely]]
       Expected(token, "a value");
   }
-  std::string_view Unescape(const char* token, const char* end);
+  PaddedView Unescape(const char* token, const char* end);
   const char* UnescapeCodePoint(const char* token, const char* digits);
 
   const char* text_ = nullptr;

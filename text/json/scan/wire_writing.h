@@ -44,14 +44,13 @@ char* WriteFixed(T value, char* out) {
   return out + sizeof value;
 }
 
-// `bytes` must be padded.
-inline char* WriteDelimited(std::string_view bytes, char* out) {
+inline char* WriteDelimited(PaddedView bytes, char* out) {
   if (bytes.size() < 0x80) [[likely]] {
     *out++ = static_cast<char>(bytes.size());
   } else {
     out = WriteVarint(bytes.size(), out);
   }
-  CopyPadded(bytes.data(), bytes.size(), out);
+  CopyPadded(bytes, out);
   return out + bytes.size();
 }
 
