@@ -65,7 +65,7 @@ class OrderedPool {
   absl::Status status() { return results_.status(); }
 
  private:
-  struct Slot {
+  struct ResultSlot {
     absl::Status status;
     Result result;
   };
@@ -102,7 +102,7 @@ class OrderedPool {
     return absl::OkStatus();
   }
 
-  void Process(Work& work, Input& input, Slot& slot) const {
+  void Process(Work& work, Input& input, ResultSlot& slot) const {
     slot.status = CatchAsStatus([&] {
       if (!work) work = new_work_();
       return work(input, slot.result);
@@ -112,7 +112,7 @@ class OrderedPool {
     input.Clear();
   }
 
-  absl::Status Deliver(Slot& slot) const {
+  absl::Status Deliver(ResultSlot& slot) const {
     return slot.status.ok() ? deliver_(slot.result) : slot.status;
   }
 
@@ -120,7 +120,7 @@ class OrderedPool {
   std::function<Work()> new_work_;
   std::function<absl::Status(Result&)> deliver_;
   Work own_work_;
-  std::vector<Slot> slots_;
+  std::vector<ResultSlot> slots_;
   TaskOrder results_;
   // Passes `offered_` to the worker that has waited longest. A task has one number in both orders.
   TaskOrder offers_{1};

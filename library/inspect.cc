@@ -56,8 +56,8 @@ absl::Status Inspect(const std::string& path, const InspectOptions& options, Out
     Report report(options.json, output);
     if (options.view == View::kSchema) {
       if (!options.json) return output.Write(schema.ProtoText());
-      report.Fact("type", Cell::Label(schema.root().full_name()));
-      report.Fact("proto", Cell::Label(schema.ProtoText()));
+      report.Fact("type", ReportCell::Label(schema.root().full_name()));
+      report.Fact("proto", ReportCell::Label(schema.ProtoText()));
       return report.Finish();
     }
 

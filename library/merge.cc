@@ -9,6 +9,7 @@
 #include "library/export.h"
 #include "table/record_adapter.h"
 #include "table/united_schema.h"
+#include "writer/records/progress.h"
 
 namespace pinstripe {
 namespace {
@@ -32,9 +33,7 @@ class WriterFeed final : public Output {
     if (adapter_) PIN_RETURN_IF_ERROR(Adapt(bytes));
     records_.clear();
     while (!bytes.empty()) progress_.done_bytes += records_.emplace_back(TakeRecord(bytes)).size();
-    if (options_.on_progress) options_.on_progress(progress_);
-    if (options_.resources.check_interrupt)
-      PIN_RETURN_IF_ERROR(options_.resources.check_interrupt());
+    PIN_RETURN_IF_ERROR(ReportProgress(options_, progress_));
     return writer_.WriteMany(records_);
   }
 

@@ -12,17 +12,17 @@ namespace pinstripe {
 namespace {
 
 // Where each record of a page has a column that is not repeated.
-struct Places {
+struct StripePlaces {
   static constexpr uint32_t kNone = ~uint32_t{0};
 
-  static Places Of(const Column& column, const Stripe& records) {
+  static StripePlaces Of(const Column& column, const Stripe& records) {
     if (column.parent() == nullptr) {
-      Places all = {&records, std::vector<uint32_t>(records.count)};
+      StripePlaces all = {&records, std::vector<uint32_t>(records.count)};
       std::iota(all.of_record.begin(), all.of_record.end(), 0);
       return all;
     }
-    const Places above = Of(*column.parent(), records);
-    Places places = {nullptr, std::vector<uint32_t>(records.count, kNone)};
+    const StripePlaces above = Of(*column.parent(), records);
+    StripePlaces places = {nullptr, std::vector<uint32_t>(records.count, kNone)};
     if (above.stripe == nullptr) return places;
     const auto child = std::ranges::find(above.stripe->children, &column, &Stripe::column);
     if (child == above.stripe->children.end()) return places;
@@ -52,12 +52,12 @@ class StoredKeys {
  public:
   StoredKeys(const Column& column, const Stripe& records)
       : kind_(column.kind()),
-        holder_(Places::Of(column.absent_is_default() ? *column.parent() : column, records)),
-        value_(Places::Of(is_time() ? *column.Child(1) : column, records)),
-        nanos_(is_time() ? Places::Of(*column.Child(2), records) : Places()) {}
+        holder_(StripePlaces::Of(column.absent_is_default() ? *column.parent() : column, records)),
+        value_(StripePlaces::Of(is_time() ? *column.Child(1) : column, records)),
+        nanos_(is_time() ? StripePlaces::Of(*column.Child(2), records) : StripePlaces()) {}
 
   void Append(uint32_t record, Buffer<char>& out) const {
-    if (holder_.of_record[record] == Places::kNone) return out.push_back(kNullKey);
+    if (holder_.of_record[record] == StripePlaces::kNone) return out.push_back(kNullKey);
     const auto text = value_.stripe != nullptr ? value_.stripe->values.strings.data : nullptr;
     AppendKeyOf(kind_, value_.ValueOrZero(record), text, is_time() ? nanos_.ValueOrZero(record) : 0,
                 out);
@@ -68,9 +68,9 @@ class StoredKeys {
 
   ValueKind kind_;
   // What has to be there for the key not to be NULL.
-  Places holder_;
-  Places value_;
-  Places nanos_;
+  StripePlaces holder_;
+  StripePlaces value_;
+  StripePlaces nanos_;
 };
 
 }  // namespace

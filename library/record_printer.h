@@ -32,7 +32,7 @@ class RecordPrinter {
   Framing framing_;
   JsonPrinter json_printer_;
   std::optional<TextPrinter> text_printer_;
-  // For what that one declines.
+  // For the records that our own printer declines.
   google::protobuf::DynamicMessageFactory factory_;
   std::unique_ptr<google::protobuf::Message> message_;
   google::protobuf::TextFormat::Printer general_printer_;

@@ -25,9 +25,9 @@ struct Finding {
 };
 
 // Checks row groups in parallel, and accounts for them in order.
-class Examination {
+class FileCheck {
  public:
-  static absl::StatusOr<Examination> Begin(const std::string& path, const VerifyOptions& options) {
+  static absl::StatusOr<FileCheck> Begin(const std::string& path, const VerifyOptions& options) {
     PIN_ASSIGN_OR_RETURN(const std::vector<std::string> paths, options.file_system->Find(path));
     if (paths.size() > 1)
       return absl::InvalidArgumentError(
@@ -35,7 +35,7 @@ class Examination {
     PIN_ASSIGN_OR_RETURN(auto input, options.file_system->Open(paths[0]));
     absl::StatusOr<FileMap> map = MapFile(*input, options.schema);
     if (!map.ok()) return At(input->name(), map.status());
-    return Examination(options, *std::move(map), std::move(input));
+    return FileCheck(options, *std::move(map), std::move(input));
   }
 
   const std::string& name() const { return file_->name; }
@@ -54,7 +54,7 @@ class Examination {
         [&](int worker, size_t index) {
           return Examine(index, checks_order, findings[worker] = {});
         },
-        [&](int worker, size_t index) { return Enter(index, findings[worker], saved); }));
+        [&](int worker, size_t index) { return AddToReport(index, findings[worker], saved); }));
     report_.lacks_end = !map_.has_end;
     report_.stray_records += map_.stray_records;
     if (report_.stray_records > 0) {
@@ -72,7 +72,7 @@ class Examination {
   }
 
  private:
-  Examination(const VerifyOptions& options, FileMap map, std::unique_ptr<RandomAccessInput> input)
+  FileCheck(const VerifyOptions& options, FileMap map, std::unique_ptr<RandomAccessInput> input)
       : options_(options),
         map_(std::move(map)),
         file_(std::make_shared<FileContents>(map_.contents)),
@@ -132,7 +132,7 @@ class Examination {
     return true;
   }
 
-  absl::Status Enter(size_t index, Finding& finding, FileWriter* saved) {
+  absl::Status AddToReport(size_t index, Finding& finding, FileWriter* saved) {
     const RowGroupInfo& info = file_->row_groups[index];
     if (options_.on_progress)
       options_.on_progress({"checking", info.directory.offset, file_->size_bytes});
@@ -192,8 +192,8 @@ absl::StatusOr<FileReport> RecoverCopyOfPipe(const std::string& path, const std:
 
 absl::StatusOr<FileReport> VerifyFile(const std::string& path, const VerifyOptions& options) {
   return CatchAsStatus([&]() -> absl::StatusOr<FileReport> {
-    PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
-    return examination.Run(nullptr);
+    PIN_ASSIGN_OR_RETURN(FileCheck check, FileCheck::Begin(path, options));
+    return check.Run(nullptr);
   });
 }
 
@@ -202,14 +202,12 @@ absl::StatusOr<FileReport> RecoverFile(const std::string& path, const std::strin
   return CatchAsStatus([&]() -> absl::StatusOr<FileReport> {
     if (const std::optional<std::string> copy = CopyOfPipeFor(path))
       return RecoverCopyOfPipe(*copy, output, options);
-    PIN_ASSIGN_OR_RETURN(Examination examination, Examination::Begin(path, options));
-    const OutputOptions where = {
-        Content::kPinstripe, options.overwrite, {path, examination.name()}};
+    PIN_ASSIGN_OR_RETURN(FileCheck check, FileCheck::Begin(path, options));
+    const OutputOptions where = {Content::kPinstripe, options.overwrite, {path, check.name()}};
     PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> file,
                          Output::Create(output, where, Output::Sync::kYes));
-    PIN_ASSIGN_OR_RETURN(FileWriter saved,
-                         FileWriter::Create(std::move(file), examination.schema()));
-    PIN_ASSIGN_OR_RETURN(FileReport report, examination.Run(&saved));
+    PIN_ASSIGN_OR_RETURN(FileWriter saved, FileWriter::Create(std::move(file), check.schema()));
+    PIN_ASSIGN_OR_RETURN(FileReport report, check.Run(&saved));
     if (report.intact_records == 0 && !options.overwrite)
       PIN_RETURN_IF_ERROR(CheckReplacesNoRecords(output));
     PIN_RETURN_IF_ERROR(saved.WriteFooter());

@@ -161,10 +161,10 @@ absl::Status BatchWriter::SubmitAll(absl::FunctionRef<absl::Status(RecordSorter:
 
 absl::Status BatchWriter::EmptySorter() {
   if (!sorts() || !sorter_status_.ok()) return sorter_status_;
+  const auto drain = [&](RecordSorter::Take take) { return sorter_->Drain(take); };
   sorter_status_ = CatchAsStatus([&] {
     PIN_RETURN_IF_ERROR(files_.SetDraftAside());
-    PIN_RETURN_IF_ERROR(SubmitAll([&](RecordSorter::Take take) { return sorter_->Drain(take); },
-                                  *NewShreddingPool()));
+    PIN_RETURN_IF_ERROR(SubmitAll(drain, *NewShreddingPool()));
     return files_.DropBackup();
   });
   return sorter_status_;

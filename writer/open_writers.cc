@@ -27,7 +27,7 @@ void Warn(const WriteJob& job, const std::string& outcome) {
 void CloseAndWarn(WriteJob& job) noexcept {
   try {
     if (std::uncaught_exceptions() > 0) return Warn(job, std::string(job.Abandon().message()));
-    const absl::StatusOr<WriteSummary> summary = job.CloseEarly();
+    const absl::StatusOr<WriteSummary> summary = job.Close(/*is_early=*/true);
     if (!summary.ok()) {
       Warn(job, std::string(summary.status().message()));
     } else if (!Rolls(job.options()) && !summary->files.empty() &&
@@ -73,7 +73,7 @@ void CloseIfOpen(WriteJob& job) noexcept {
     const std::lock_guard lock(open.mutex);
     std::erase(open.jobs, &job);
   }
-  // Only the timer's thread can be using it, and CloseEarly waits for that.
+  // Only the timer's thread can be using it, and Close waits for that.
   if (job.IsOpen().value_or(true)) CloseAndWarn(job);
 }
 

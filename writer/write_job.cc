@@ -157,22 +157,20 @@ absl::Status WriteJob::AddFile(const std::string& path, std::optional<Framing> f
       if (status.ok()) status = files_.AddSource(path);
     }
     if (IsStream(path)) ProtectRecords();
-    return Read(status.ok() ? SequentialInput::Open(path, options_.stop) : status,
-                framing.value_or(FramingOfName(path)));
+    PIN_RETURN_IF_ERROR(FailOn(status));
+    return FailOn(
+        Split(SequentialInput::Open(path, options_.stop), framing.value_or(FramingOfName(path))));
   });
 }
 
 absl::Status WriteJob::AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
                                 Framing framing) {
-  return Call([&] { return Read(std::move(input), framing); });
+  return Call([&] { return FailOn(Split(std::move(input), framing)); });
 }
 
-absl::Status WriteJob::Read(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
-                            Framing framing) {
-  return FailOn(input.ok() ? Split(*std::move(input), framing) : input.status());
-}
-
-absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing framing) {
+absl::Status WriteJob::Split(absl::StatusOr<std::unique_ptr<SequentialInput>> input,
+                             Framing framing) {
+  PIN_RETURN_IF_ERROR(input.status());
   has_read_input_ = true;
   const bool is_textual = IsTextual(framing);
   if (is_textual != batch_.is_textual()) PIN_RETURN_IF_ERROR(Submit());
@@ -192,9 +190,9 @@ absl::Status WriteJob::Split(std::unique_ptr<SequentialInput> input, Framing fra
   if (framing == Framing::kJson && options_.drop_unknown_keys && options_.check_fit)
     judge = [this](const TextRun& run) { return CheckKeysFit(run, schema_); };
   const std::unique_ptr<Splitter> splitter =
-      is_textual ? NewTextSplitter(std::move(input), framing, SyntaxFor(framing), schema_,
+      is_textual ? NewTextSplitter(*std::move(input), framing, SyntaxFor(framing), schema_,
                                    text_bytes, watch, judge)
-                 : NewFrameSplitter(std::move(input), framing, schema_, options_, watch);
+                 : NewFrameSplitter(*std::move(input), framing, schema_, options_, watch);
   for (auto reached = Splitter::Reached::kPause; reached != Splitter::Reached::kEnd;) {
     PIN_ASSIGN_OR_RETURN(reached, splitter->Fill(batch_));
     // FailOn reports this fault with its place, or that of an earlier record, in place of this one.
@@ -310,11 +308,7 @@ absl::Status WriteJob::Flush() {
   });
 }
 
-absl::StatusOr<WriteSummary> WriteJob::Close() { return Finish(/*is_early=*/false); }
-
-absl::StatusOr<WriteSummary> WriteJob::CloseEarly() { return Finish(/*is_early=*/true); }
-
-absl::StatusOr<WriteSummary> WriteJob::Finish(bool is_early) {
+absl::StatusOr<WriteSummary> WriteJob::Close(bool is_early) {
   WriteSummary summary;
   const absl::Status status = Call([&] {
     is_quiet_ = is_early;

@@ -36,8 +36,7 @@ class WriteJob {
   absl::Status AddFile(const std::string& path, std::optional<Framing> framing);
   absl::Status AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
   absl::Status Flush();
-  absl::StatusOr<WriteSummary> Close();
-  absl::StatusOr<WriteSummary> CloseEarly();
+  absl::StatusOr<WriteSummary> Close(bool is_early = false);
   absl::Status Abandon();
   absl::Status Discard();
 
@@ -52,8 +51,7 @@ class WriteJob {
   // Runs one of the public calls: holds off the timer's thread, and repeats an earlier failure.
   absl::Status Call(absl::FunctionRef<absl::Status()> work);
   absl::Status FailIfThrows(absl::FunctionRef<absl::Status()> work);
-  absl::Status Read(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
-  absl::Status Split(std::unique_ptr<SequentialInput> input, Framing framing);
+  absl::Status Split(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
   const TextSyntax& SyntaxFor(Framing framing);
   // Makes room for a record from the caller, and returns its offset in the batch's text.
   size_t BeginRecord(size_t size);
@@ -64,7 +62,6 @@ class WriteJob {
   absl::Status Drain();
   // Takes them to the open file in either case.
   absl::Status DrainToFile();
-  absl::StatusOr<WriteSummary> Finish(bool is_early);
   absl::Status FinishFile(bool is_early);
   // Ends the job, and saves the records that cannot be had again. An OK status does nothing.
   absl::Status FailOn(const absl::Status& failure);

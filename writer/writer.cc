@@ -63,7 +63,7 @@ absl::Status Writer::Flush() { return job_->Flush(); }
 
 absl::StatusOr<WriteSummary> Writer::Close() { return job_->Close(); }
 
-absl::StatusOr<WriteSummary> Writer::CloseEarly() { return job_->CloseEarly(); }
+absl::StatusOr<WriteSummary> Writer::CloseEarly() { return job_->Close(/*is_early=*/true); }
 
 absl::Status Writer::Abandon() { return job_->Abandon(); }
 

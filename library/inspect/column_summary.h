@@ -16,7 +16,7 @@ struct ColumnSummary {
   uint64_t stored_count = 0;
   uint64_t size_bytes = 0;
   uint64_t filter_bytes = 0;
-  Cell page_overlap;
+  ReportCell page_overlap;
   // The commonest among the sampled pages.
   std::string encoding;
 };

@@ -27,17 +27,17 @@ absl::Status LevelWalker::TurnTo(size_t page) {
 // Visits the entries within one occurrence of the column at `depth`.
 bool LevelWalker::Walk(size_t depth, uint32_t occurrence, int repetition_level,
                        Visitor visit) const {
-  const auto entry = [&](Cell value) {
+  const auto entry = [&](ReportCell value) {
     return visit({std::move(value), repetition_level, readers_[depth].column().definition_level()});
   };
   if (depth == offsets_.size()) return entry(ValueAt(occurrence));
   const Column& inner = readers_[depth + 1].column();
   const uint32_t begin = offsets_[depth][occurrence];
   const uint32_t end = offsets_[depth][occurrence + 1];
-  if (begin == end && !inner.absent_is_default()) return entry(Cell::Null());
+  if (begin == end && !inner.absent_is_default()) return entry(ReportCell::Null());
   if (begin == end)
-    return entry(leaf_.kind() == ValueKind::kBytes ? Cell::Bytes(leaf_, "")
-                                                   : Cell::Number(leaf_, 0));
+    return entry(leaf_.kind() == ValueKind::kBytes ? ReportCell::Bytes(leaf_, "")
+                                                   : ReportCell::Number(leaf_, 0));
   for (uint32_t child = begin; child < end; ++child) {
     if (!Walk(depth + 1, child, child == begin ? repetition_level : inner.repetition_level(),
               visit))
@@ -46,15 +46,16 @@ bool LevelWalker::Walk(size_t depth, uint32_t occurrence, int repetition_level,
   return true;
 }
 
-Cell LevelWalker::ValueAt(uint32_t occurrence) const {
+ReportCell LevelWalker::ValueAt(uint32_t occurrence) const {
   if (leaf_.kind() == ValueKind::kNone) return {"{}", "{}"};
   if (leaf_.kind() == ValueKind::kBytes) {
     const std::string_view bytes = values_.string(occurrence);
-    return Cell::Bytes(leaf_, bytes.substr(0, max_value_bytes_), bytes.size() > max_value_bytes_);
+    return ReportCell::Bytes(leaf_, bytes.substr(0, max_value_bytes_),
+                             bytes.size() > max_value_bytes_);
   }
   const uint64_t number = values_.number(occurrence);
-  if (leaf_.kind() != ValueKind::kFloat) return Cell::Number(leaf_, number);
-  return Cell::Number(
+  if (leaf_.kind() != ValueKind::kFloat) return ReportCell::Number(leaf_, number);
+  return ReportCell::Number(
       leaf_, std::bit_cast<uint64_t>(double{std::bit_cast<float>(static_cast<uint32_t>(number))}));
 }
 

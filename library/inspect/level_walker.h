@@ -11,7 +11,7 @@
 namespace pinstripe {
 
 struct LevelEntry {
-  Cell value;
+  ReportCell value;
   int repetition_level;
   int definition_level;
 };
@@ -33,7 +33,7 @@ class LevelWalker {
 
  private:
   bool Walk(size_t depth, uint32_t occurrence, int repetition_level, Visitor visit) const;
-  Cell ValueAt(uint32_t occurrence) const;
+  ReportCell ValueAt(uint32_t occurrence) const;
 
   const Column& leaf_;
   size_t max_value_bytes_;

@@ -8,8 +8,8 @@ namespace {
 absl::Status ReportRowGroup(const RowGroupReader& row_group, LevelWalker& walker, Report& report) {
   absl::Status status = walker.Open(row_group);
   const auto add_row = [&](LevelEntry entry) {
-    status = report.Row({std::move(entry.value), Cell::Count(entry.repetition_level),
-                         Cell::Count(entry.definition_level)});
+    status = report.Row({std::move(entry.value), ReportCell::Count(entry.repetition_level),
+                         ReportCell::Count(entry.definition_level)});
     return status.ok();
   };
   for (size_t page = 0; page < row_group.pages().size() && status.ok(); ++page) {
@@ -37,9 +37,9 @@ absl::Status ReportLevels(const Inspected& inspected, Report& report) {
   report.BeginList("columns");
   for (const Column* column : LeavesOf(inspected.columns)) {
     report.BeginSection();
-    report.Fact("column", Cell::Label(column->path()));
-    report.Fact("max_r", Cell::Count(column->repetition_level()));
-    report.Fact("max_d", Cell::Count(column->definition_level()));
+    report.Fact("column", ReportCell::Label(column->path()));
+    report.Fact("max_r", ReportCell::Count(column->repetition_level()));
+    report.Fact("max_d", ReportCell::Count(column->definition_level()));
     report.BeginList("entries", {"value", "r", "d"});
     LevelWalker walker(*column);
     for (const RowGroupReader& row_group : inspected.row_groups)

@@ -16,12 +16,12 @@ void PageSummary::Add(const ColumnReader& reader, const ColumnReader& parent, si
   }
 }
 
-Cell PageSummary::Bound(bool upper) const {
-  if (!statistics_.has_bounds) return Cell::Null();
+ReportCell PageSummary::Bound(bool upper) const {
+  if (!statistics_.has_bounds) return ReportCell::Null();
   if (column_->kind() != ValueKind::kBytes)
-    return Cell::Number(*column_, upper ? statistics_.max : statistics_.min);
-  return upper ? Cell::Bytes(*column_, statistics_.max_bytes, statistics_.max_is_cut)
-               : Cell::Bytes(*column_, statistics_.min_bytes, statistics_.min_is_cut);
+    return ReportCell::Number(*column_, upper ? statistics_.max : statistics_.min);
+  return upper ? ReportCell::Bytes(*column_, statistics_.max_bytes, statistics_.max_is_cut)
+               : ReportCell::Bytes(*column_, statistics_.min_bytes, statistics_.min_is_cut);
 }
 
 }  // namespace pinstripe

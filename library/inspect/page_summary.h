@@ -13,14 +13,14 @@ class PageSummary {
 
   void Add(const ColumnReader& reader, const ColumnReader& parent, size_t page);
 
-  Cell values() const { return Cell::Count(statistics_.count); }
-  Cell nulls() const { return Cell::Count(nulls_); }
-  Cell bytes() const { return Cell::Count(size_bytes_); }
-  Cell min() const { return Bound(false); }
-  Cell max() const { return statistics_.has_nan ? Cell::Label("NaN") : Bound(true); }
+  ReportCell values() const { return ReportCell::Count(statistics_.count); }
+  ReportCell nulls() const { return ReportCell::Count(nulls_); }
+  ReportCell bytes() const { return ReportCell::Count(size_bytes_); }
+  ReportCell min() const { return Bound(false); }
+  ReportCell max() const { return statistics_.has_nan ? ReportCell::Label("NaN") : Bound(true); }
 
  private:
-  Cell Bound(bool upper) const;
+  ReportCell Bound(bool upper) const;
 
   const Column* column_;
   Statistics statistics_;

@@ -12,10 +12,10 @@ absl::Status ReportRowGroup(const RowGroupReader& row_group, const Column& colum
     PageSummary summary(column);
     summary.Add(reader, parent, page);
     PIN_ASSIGN_OR_RETURN(const std::string encoding, reader.DescribeEncoding(page));
-    PIN_RETURN_IF_ERROR(report.Row({Cell::Count(row_group.index()), Cell::Count(page),
-                                    Cell::Count(row_group.pages()[page].record_count),
+    PIN_RETURN_IF_ERROR(report.Row({ReportCell::Count(row_group.index()), ReportCell::Count(page),
+                                    ReportCell::Count(row_group.pages()[page].record_count),
                                     summary.values(), summary.nulls(), summary.bytes(),
-                                    summary.min(), summary.max(), Cell::Label(encoding)}));
+                                    summary.min(), summary.max(), ReportCell::Label(encoding)}));
   }
   return absl::OkStatus();
 }
@@ -26,7 +26,7 @@ absl::Status ReportPages(const Inspected& inspected, Report& report) {
   report.BeginList("columns");
   for (const Column* column : inspected.columns) {
     report.BeginSection();
-    report.Fact("column", Cell::Label(column->path()));
+    report.Fact("column", ReportCell::Label(column->path()));
     report.BeginList("pages", {"row_group", "page", "records", "values", "nulls", "bytes", "min",
                                "max", "encoding"});
     for (const RowGroupReader& row_group : inspected.row_groups)

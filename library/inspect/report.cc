@@ -17,7 +17,7 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-Cell Literal(std::string_view json) { return {std::string(json), std::string(json)}; }
+ReportCell Literal(std::string_view json) { return {std::string(json), std::string(json)}; }
 
 // Drops what a cut has left of the last character.
 std::string_view WholeCharacters(std::string_view text) {
@@ -33,20 +33,20 @@ constexpr size_t kRowsAtOnce = 4096;
 
 }  // namespace
 
-Cell Cell::Count(uint64_t count) {
-  Cell cell = Literal(std::to_string(count));
+ReportCell ReportCell::Count(uint64_t count) {
+  ReportCell cell = Literal(std::to_string(count));
   for (ptrdiff_t at = std::ssize(cell.shown) - 3; at > 0; at -= 3) cell.shown.insert(at, ",");
   cell.right_aligned = true;
   return cell;
 }
 
-Cell Cell::Label(std::string_view text) {
+ReportCell ReportCell::Label(std::string_view text) {
   Buffer<char> json;
   if (!AppendJsonString(text, json)) return Label(absl::CHexEscape(Absl(text)));
   return {std::string(json.view()), Printable(text)};
 }
 
-Cell Cell::Number(const Column& column, uint64_t number) {
+ReportCell ReportCell::Number(const Column& column, uint64_t number) {
   const FieldDescriptor& field = *column.field();
   if (field.type() == FieldDescriptor::TYPE_BOOL) return Literal(number != 0 ? "true" : "false");
   if (field.enum_type() != nullptr) {
@@ -62,20 +62,20 @@ Cell Cell::Number(const Column& column, uint64_t number) {
   return Literal(json.view());
 }
 
-Cell Cell::Bytes(const Column& column, std::string_view bytes, bool is_cut) {
+ReportCell ReportCell::Bytes(const Column& column, std::string_view bytes, bool is_cut) {
   const bool is_text =
       column.field() != nullptr && column.field()->type() == FieldDescriptor::TYPE_STRING;
   Buffer<char> json;
-  Cell cell = is_text && AppendJsonString(is_cut ? WholeCharacters(bytes) : bytes, json)
-                  ? Literal(json.view())
-                  : Label("0x" + absl::BytesToHexString(Absl(bytes)));
+  ReportCell cell = is_text && AppendJsonString(is_cut ? WholeCharacters(bytes) : bytes, json)
+                        ? Literal(json.view())
+                        : Label("0x" + absl::BytesToHexString(Absl(bytes)));
   cell.is_cut = is_cut;
   if (is_cut) cell.shown += "...";
   return cell;
 }
 
-Cell Cell::Array(const std::vector<Cell>& items) {
-  const auto add_json = [](std::string* out, const Cell& item) { *out += item.json; };
+ReportCell ReportCell::Array(const std::vector<ReportCell>& items) {
+  const auto add_json = [](std::string* out, const ReportCell& item) { *out += item.json; };
   return {absl::StrCat("[", absl::StrJoin(items, ",", add_json), "]")};
 }
 
@@ -88,7 +88,7 @@ void Report::Key(std::string_view name) {
   absl::StrAppend(&text_, "\"", Absl(name), "\":");
 }
 
-void Report::Fact(std::string_view name, const Cell& value) {
+void Report::Fact(std::string_view name, const ReportCell& value) {
   if (json_) {
     Key(name);
     text_ += value.json;
@@ -106,7 +106,7 @@ void Report::BeginList(std::string_view name, std::vector<std::string> headings)
   first_ = true;
 }
 
-absl::Status Report::Row(std::vector<Cell> cells) {
+absl::Status Report::Row(std::vector<ReportCell> cells) {
   rows_.push_back(std::move(cells));
   if (rows_.size() < kRowsAtOnce) return absl::OkStatus();
   LayOutRows();
@@ -116,7 +116,7 @@ absl::Status Report::Row(std::vector<Cell> cells) {
 void Report::LayOutRows() {
   if (rows_.empty()) return;
   if (!json_ && widths_.empty()) {
-    std::vector<Cell> heading_row = rows_[0];
+    std::vector<ReportCell> heading_row = rows_[0];
     for (size_t i = 0; i < headings_.size(); ++i)
       heading_row[i].shown = absl::StrReplaceAll(headings_[i], {{"_", " "}});
     rows_.insert(rows_.begin(), std::move(heading_row));
@@ -124,11 +124,11 @@ void Report::LayOutRows() {
   }
   // One long value should not push every other row's cells off the screen.
   constexpr size_t kMaxWidth = 72;
-  for (const std::vector<Cell>& row : rows_) {
+  for (const std::vector<ReportCell>& row : rows_) {
     for (size_t i = 0; i < widths_.size(); ++i)
       widths_[i] = std::clamp(DisplayWidth(row[i].shown), widths_[i], kMaxWidth);
   }
-  for (const std::vector<Cell>& row : rows_) {
+  for (const std::vector<ReportCell>& row : rows_) {
     if (json_) BeginSection();
     for (size_t i = 0; i < row.size(); ++i) {
       if (json_) {

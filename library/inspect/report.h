@@ -14,17 +14,17 @@
 
 namespace pinstripe {
 
-struct Cell {
-  static Cell Null() { return {"null", "NULL"}; }
-  static Cell Count(uint64_t count);
+struct ReportCell {
+  static ReportCell Null() { return {"null", "NULL"}; }
+  static ReportCell Count(uint64_t count);
   // A name or a description, which tables show without quotes.
-  static Cell Label(std::string_view text);
+  static ReportCell Label(std::string_view text);
   // A value of `column`. Floats are given as doubles.
-  static Cell Number(const Column& column, uint64_t number);
+  static ReportCell Number(const Column& column, uint64_t number);
   // If `is_cut`, these are the first bytes of a longer value.
-  static Cell Bytes(const Column& column, std::string_view bytes, bool is_cut = false);
+  static ReportCell Bytes(const Column& column, std::string_view bytes, bool is_cut = false);
   // Only for JSON.
-  static Cell Array(const std::vector<Cell>& items);
+  static ReportCell Array(const std::vector<ReportCell>& items);
 
   std::string json;
   std::string shown;
@@ -37,10 +37,10 @@ class Report {
  public:
   Report(bool json, Output& output) : json_(json), output_(output) {}
 
-  void Fact(std::string_view name, const Cell& value);
+  void Fact(std::string_view name, const ReportCell& value);
   // In JSON, the headings are the keys of each row.
   void BeginList(std::string_view name, std::vector<std::string> headings = {});
-  absl::Status Row(std::vector<Cell> cells);
+  absl::Status Row(std::vector<ReportCell> cells);
   void EndList();
   void BeginSection();
   void EndSection();
@@ -57,7 +57,7 @@ class Report {
   bool first_ = true;
   std::vector<std::string> headings_;
   std::vector<size_t> widths_;
-  std::vector<std::vector<Cell>> rows_;
+  std::vector<std::vector<ReportCell>> rows_;
 };
 
 }  // namespace pinstripe

@@ -20,18 +20,18 @@ void ReportTotals(const FileReader& file, Report& report) {
     pages += row_group.pages.size();
     record_bytes += row_group.record_bytes;
   }
-  report.Fact("file", Cell::Label(file.name()));
-  report.Fact("type", Cell::Label(file.schema().root().full_name()));
-  report.Fact("format_version", Cell::Count(FormatVersionFor(file.schema())));
-  report.Fact("records", Cell::Count(file.record_count()));
-  report.Fact("row_groups", Cell::Count(file.row_groups().size()));
-  report.Fact("pages", Cell::Count(pages));
-  report.Fact("record_bytes", Cell::Count(record_bytes));
-  report.Fact("file_bytes", Cell::Count(file.size_bytes()));
+  report.Fact("file", ReportCell::Label(file.name()));
+  report.Fact("type", ReportCell::Label(file.schema().root().full_name()));
+  report.Fact("format_version", ReportCell::Count(FormatVersionFor(file.schema())));
+  report.Fact("records", ReportCell::Count(file.record_count()));
+  report.Fact("row_groups", ReportCell::Count(file.row_groups().size()));
+  report.Fact("pages", ReportCell::Count(pages));
+  report.Fact("record_bytes", ReportCell::Count(record_bytes));
+  report.Fact("file_bytes", ReportCell::Count(file.size_bytes()));
   if (const RecordOrder& order = file.order(); !order.columns.empty()) {
     const auto add_path = [](std::string* out, const Column* column) { *out += column->path(); };
     report.Fact(order.clustered ? "clustered_by" : "sorted_by",
-                Cell::Label(absl::StrJoin(order.columns, ",", add_path)));
+                ReportCell::Label(absl::StrJoin(order.columns, ",", add_path)));
   }
 }
 
@@ -49,10 +49,11 @@ absl::Status ReportSummary(const Inspected& inspected, Report& report) {
   for (size_t i = 0; i < summaries.size(); ++i) {
     const Column* column = inspected.columns[i];
     const ColumnSummary& summary = summaries[i];
-    PIN_RETURN_IF_ERROR(report.Row({Cell::Label(column->path()), Cell::Label(TypeOf(*column)),
-                                    Cell::Count(summary.count), Cell::Count(summary.size_bytes),
-                                    Cell::Count(summary.filter_bytes), summary.page_overlap,
-                                    Cell::Label(summary.encoding)}));
+    PIN_RETURN_IF_ERROR(
+        report.Row({ReportCell::Label(column->path()), ReportCell::Label(TypeOf(*column)),
+                    ReportCell::Count(summary.count), ReportCell::Count(summary.size_bytes),
+                    ReportCell::Count(summary.filter_bytes), summary.page_overlap,
+                    ReportCell::Label(summary.encoding)}));
   }
   report.EndList();
   return absl::OkStatus();

@@ -48,30 +48,30 @@ Stream& Inner(ArrowArrayStream* outer) {
 constexpr std::chrono::milliseconds kTimeBetweenChecks(20);
 
 // The call of RunHere that a thread is in.
-struct Attendance {
-  explicit Attendance(std::atomic<bool>& flag)
+struct SignalWatch {
+  explicit SignalWatch(std::atomic<bool>& flag)
       : raised(flag), outer(std::exchange(current, this)) {}
-  Attendance(const Attendance&) = delete;
-  ~Attendance() {
+  SignalWatch(const SignalWatch&) = delete;
+  ~SignalWatch() {
     if (error) raised = false;
     current = outer;
   }
 
   // Not too often, since taking the GIL may mean waiting for another thread.
-  void AttendToSignals() {
-    if (error || std::chrono::steady_clock::now() < attended + kTimeBetweenChecks) return;
+  void CheckSignals() {
+    if (error || std::chrono::steady_clock::now() < checked + kTimeBetweenChecks) return;
     if (IsMainThread()) {
       const GilHeld held;
       if (PyErr_CheckSignals() != 0) RaiseAfterWork(py::error_already_set());
     }
-    attended = std::chrono::steady_clock::now();
+    checked = std::chrono::steady_clock::now();
   }
 
-  static inline thread_local Attendance* current = nullptr;
+  static inline thread_local SignalWatch* current = nullptr;
 
   std::atomic<bool>& raised;
-  Attendance* outer;
-  std::chrono::steady_clock::time_point attended = std::chrono::steady_clock::now();
+  SignalWatch* outer;
+  std::chrono::steady_clock::time_point checked = std::chrono::steady_clock::now();
   std::optional<py::error_already_set> error;
 };
 
@@ -89,7 +89,7 @@ void Check(const absl::Status& status) {
 
 void Interruption::Watch(Resources& resources) const {
   resources.check_interrupt = [raised = raised_] {
-    if (Attendance::current != nullptr) Attendance::current->AttendToSignals();
+    if (SignalWatch::current != nullptr) SignalWatch::current->CheckSignals();
     return *raised ? absl::CancelledError(kInterrupted) : absl::OkStatus();
   };
 }
@@ -100,25 +100,25 @@ void Interruption::Run(absl::FunctionRef<absl::Status()> work) const {
     std::future<absl::Status> outcome =
         std::async(std::launch::async | std::launch::deferred, work);
     while (outcome.wait_for(kTimeBetweenChecks) == std::future_status::timeout)
-      Attendance::current->AttendToSignals();
+      SignalWatch::current->CheckSignals();
     return outcome.get();
   });
 }
 
 void Interruption::RunHere(absl::FunctionRef<absl::Status()> work) const {
-  Attendance attendance(*raised_);
+  SignalWatch watch(*raised_);
   const absl::Status status = WithoutGil(work);
-  if (!attendance.error) return Check(status);
+  if (!watch.error) return Check(status);
   // The failure may say where the records of the interrupted work are.
   if (!status.ok() && status.message() != kInterrupted)
-    attendance.error->value().attr("add_note")(MessageOf(status));
-  throw py::error_already_set(*attendance.error);
+    watch.error->value().attr("add_note")(MessageOf(status));
+  throw py::error_already_set(*watch.error);
 }
 
 void RaiseAfterWork(const py::error_already_set& error) {
-  if (Attendance::current == nullptr) return;
-  Attendance::current->error = error;
-  Attendance::current->raised = true;
+  if (SignalWatch::current == nullptr) return;
+  SignalWatch::current->error = error;
+  SignalWatch::current->raised = true;
 }
 
 void WatchFromConsumer(Resources& resources) {

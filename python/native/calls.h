@@ -36,9 +36,9 @@ class Interruption {
   void Watch(Resources& resources) const;
 
   // Both raise what a handler raises, once the work has ended, or else its failure.
-  // Does `work` on another thread, while this one attends to signals.
+  // Does `work` on another thread, while this one checks for signals.
   void Run(absl::FunctionRef<absl::Status()> work) const;
-  // Spares that thread, which takes longer than a small query. Python runs handlers on the calling
+  // Does `work` here, which is quicker for a small query. Python runs handlers on the calling
   // thread alone, so `work` must check for interrupts there for as long as it lasts, as queries do.
   void RunHere(absl::FunctionRef<absl::Status()> work) const;
 

@@ -21,8 +21,8 @@ class Decompressor {
   virtual ~Decompressor() = default;
 
   virtual const char* name() const = 0;
-  // Moves both on, past what it used. If neither moves, it needs more input. Returns null, or what
-  // is wrong with the input.
+  // Advances the input and the output past what it used. If neither moves, it needs more input.
+  // Returns null, or what is wrong with the input.
   virtual const char* Step(std::string_view& in, std::span<char>& out) = 0;
   // Whether the input may end here.
   bool between_streams() const { return between_streams_; }

@@ -1,5 +1,5 @@
 // Wire bytes often parse under a wrong framing or type, as empty records or unknown fields. So the
-// start of each binary input is weighed, and if it fits badly the other choices are tried on it.
+// start of each binary input is parsed, and if it fits badly the other choices are tried on it.
 #pragma once
 
 #include <absl/status/status.h>

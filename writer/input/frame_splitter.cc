@@ -20,7 +20,7 @@ class FrameSplitter final : public Splitter {
         options_(options) {}
 
   absl::StatusOr<Reached> Fill(InputBatch& batch) override {
-    InputBatch::Origin origin = Resume(batch.text);
+    InputBatch::RunOrigin origin = Resume(batch.text);
     origin.first_record = batch.records.size();
     // The batch is written even after an exception, so it must not keep half-added records.
     absl::Cleanup take_back = [&, first = origin.first_record] {
@@ -109,8 +109,8 @@ class FrameSplitter final : public Splitter {
     const Sample sample = {start.substr(0, kFitSampleBytes),
                            ended_ && early_end_.ok() && start.size() <= kFitSampleBytes};
     Verdict verdict = JudgeFit(sample, framing_, schema_, options_.skip_bad);
-    facts_->hint = std::move(verdict.hint);
-    return options_.check_fit ? At(facts_->name, verdict.refusal) : absl::OkStatus();
+    info_->hint = std::move(verdict.hint);
+    return options_.check_fit ? At(info_->name, verdict.refusal) : absl::OkStatus();
   }
 
   // Checks or decompresses the record that was added last.

@@ -227,7 +227,7 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
       while (const std::optional<uint64_t> number = source.Next(batch)) {
         // A second origin is what an input that is cut short ends with.
         if (batch.origins.empty() || !batch.origins[0].cut_short.ok()) continue;
-        const InputBatch::Origin& run = batch.origins[0];
+        const InputBatch::RunOrigin& run = batch.origins[0];
         surveys[worker].Add(
             {batch.source.view().substr(run.begin, run.end - run.begin), run.context, run.is_last},
             *number);

@@ -1,4 +1,4 @@
-// Where unknown keys are dropped, JSON parses under any type. So its first records are weighed, as
+// Where unknown keys are dropped, JSON parses under any type. So its first records are checked, as
 // fit.h does for wire bytes.
 #pragma once
 

@@ -6,14 +6,14 @@
 namespace pinstripe {
 
 Splitter::Splitter(std::unique_ptr<SequentialInput> input, Framing framing, Watch watch)
-    : facts_(std::make_shared<InputFacts>(InputFacts{input->name(), framing})),
+    : info_(std::make_shared<InputInfo>(InputInfo{input->name(), framing})),
       input_(Decompressed(std::move(input), framing)),
       watch_(std::move(watch)) {}
 
-InputBatch::Origin Splitter::Resume(Buffer<char>& bytes) {
+InputBatch::RunOrigin Splitter::Resume(Buffer<char>& bytes) {
   const size_t begin = bytes.size();
   bytes.Append(pending_);
-  return {.input = facts_, .begin = begin, .end = begin, .input_offset = input_offset_};
+  return {.input = info_, .begin = begin, .end = begin, .input_offset = input_offset_};
 }
 
 absl::StatusOr<bool> Splitter::ReadUpTo(size_t size, size_t expected_bytes, Buffer<char>& bytes) {
@@ -35,7 +35,7 @@ absl::StatusOr<bool> Splitter::ReadUpTo(size_t size, size_t expected_bytes, Buff
   return true;
 }
 
-void Splitter::Suspend(const InputBatch::Origin& origin, size_t used, Buffer<char>& bytes) {
+void Splitter::Suspend(const InputBatch::RunOrigin& origin, size_t used, Buffer<char>& bytes) {
   pending_.clear();
   pending_.Append(bytes.view().substr(used));
   bytes.resize(used);

@@ -35,18 +35,18 @@ class Splitter {
 
  protected:
   // Starts a run at the end of `bytes`, and appends what was read beyond the last one.
-  InputBatch::Origin Resume(Buffer<char>& bytes);
+  InputBatch::RunOrigin Resume(Buffer<char>& bytes);
   // Reads until `bytes` has `size`. Returns false if the end or a pause comes first.
   // `expected_bytes` is what it is likely to grow to.
   absl::StatusOr<bool> ReadUpTo(size_t size, size_t expected_bytes, Buffer<char>& bytes);
   // Keeps what lies from `used` on for the next run.
-  void Suspend(const InputBatch::Origin& origin, size_t used, Buffer<char>& bytes);
+  void Suspend(const InputBatch::RunOrigin& origin, size_t used, Buffer<char>& bytes);
 
   // What the input holds beyond all that has been read, if that is known.
   std::optional<uint64_t> remaining_bytes() const { return input_->remaining_bytes(); }
   bool is_stopped() const { return absl::IsCancelled(early_end_); }
 
-  std::shared_ptr<InputFacts> facts_;
+  std::shared_ptr<InputInfo> info_;
   bool ended_ = false;
   // Why the input ended, if it did so early.
   absl::Status early_end_;

@@ -16,11 +16,11 @@ class TextSplitter final : public Splitter {
         schema_(std::move(schema)),
         judge_(std::move(judge)),
         batch_bytes_(batch_bytes) {
-    facts_->syntax = &syntax;
+    info_->syntax = &syntax;
   }
 
   absl::StatusOr<Reached> Fill(InputBatch& batch) override {
-    InputBatch::Origin origin = Resume(batch.source);
+    InputBatch::RunOrigin origin = Resume(batch.source);
     absl::StatusOr<Reached> reached = AddRun(batch, origin);
     if (!reached.ok()) batch.source.resize(origin.end);
     Suspend(origin, origin.end, batch.source);
@@ -28,7 +28,7 @@ class TextSplitter final : public Splitter {
   }
 
  private:
-  absl::StatusOr<Reached> AddRun(InputBatch& batch, InputBatch::Origin& origin) {
+  absl::StatusOr<Reached> AddRun(InputBatch& batch, InputBatch::RunOrigin& origin) {
     Buffer<char>& source = batch.source;
     if (at_start_) {
       constexpr size_t kTellingBytes = 4;
@@ -38,7 +38,7 @@ class TextSplitter final : public Splitter {
       if (!has_them && !ended_ && !start.ends_with('\n')) return Reached::kPause;
       at_start_ = false;
       const absl::StatusOr<size_t> mark_bytes = ByteOrderMarkSize(start);
-      if (!mark_bytes.ok()) return At(facts_->name, mark_bytes.status());
+      if (!mark_bytes.ok()) return At(info_->name, mark_bytes.status());
       origin.end = origin.begin += *mark_bytes;
       origin.input_offset += *mark_bytes;
     }
@@ -51,12 +51,12 @@ class TextSplitter final : public Splitter {
       if (schema_.has_value()) {
         const Sample sample = {text.substr(0, kFitSampleBytes),
                                origin.is_last && text.size() <= kFitSampleBytes};
-        facts_->hint = HintForText(sample, facts_->framing, *std::exchange(schema_, std::nullopt));
+        info_->hint = HintForText(sample, info_->framing, *std::exchange(schema_, std::nullopt));
       }
       const TextCut cut = cutter_->Cut(text, origin.is_last);
       if (judge_ && cut.size > 0) {
         const TextRun run = {text.substr(0, cut.size), cut.context, origin.is_last};
-        PIN_RETURN_IF_ERROR(At(facts_->name, std::exchange(judge_, nullptr)(run)));
+        PIN_RETURN_IF_ERROR(At(info_->name, std::exchange(judge_, nullptr)(run)));
       }
       origin.end = origin.begin + cut.size;
       origin.context = cut.context;
@@ -64,7 +64,7 @@ class TextSplitter final : public Splitter {
       if (!has_more) return ended_ ? End(batch, origin) : Reached::kPause;
       if (cut.size > 0) return Reached::kFullBatch;
       if (wanted == kMaxRecordBytes) {
-        return absl::InvalidArgumentError(absl::StrCat(facts_->name, ": the record at byte ",
+        return absl::InvalidArgumentError(absl::StrCat(info_->name, ": the record at byte ",
                                                        origin.input_offset,
                                                        " does not end within the limit of 2 GiB"));
       }
@@ -72,11 +72,11 @@ class TextSplitter final : public Splitter {
   }
 
   // What follows the last whole record of an input that ended early is not for the converter.
-  Reached End(InputBatch& batch, InputBatch::Origin& origin) {
+  Reached End(InputBatch& batch, InputBatch::RunOrigin& origin) {
     if (is_stopped()) {
       abandoned_bytes_ = batch.source.size() - origin.end;
     } else if (!early_end_.ok()) {
-      batch.origins.push_back({.input = facts_,
+      batch.origins.push_back({.input = info_,
                                .begin = origin.end,
                                .end = batch.source.size(),
                                .input_offset = origin.input_offset + origin.end - origin.begin,
@@ -87,7 +87,7 @@ class TextSplitter final : public Splitter {
   }
 
   std::unique_ptr<TextCutter> cutter_;
-  // Until the start of the input has been weighed.
+  // Until the start of the input has been checked against it.
   std::optional<Schema> schema_;
   JudgeFirstRun judge_;
   size_t batch_bytes_;

@@ -24,7 +24,7 @@ PaddedView TakeFramed(Framing framing, PaddedView& rest) {
 }
 
 void ReportBadRecords(const InputBatch& batch, size_t run, BatchReport& report) {
-  const InputBatch::Origin& origin = batch.origins[run];
+  const InputBatch::RunOrigin& origin = batch.origins[run];
   const bool textual = batch.is_textual();
   const PaddedView bytes =
       (textual ? batch.source : batch.text).view().substr(origin.begin, origin.end - origin.begin);
@@ -35,7 +35,7 @@ void ReportBadRecords(const InputBatch& batch, size_t run, BatchReport& report) 
     const std::string_view source =
         textual ? SliceOf(batch.source, batch.sources[record]) : TakeFramed(framing, rest);
     if (batch.records[record] != InputBatch::kRefused) continue;
-    const InputBatch::Fault* fault = nullptr;
+    const InputBatch::RecordFault* fault = nullptr;
     if (batch.failure.has_value() && record + 1 == batch.records.size()) {
       fault = &*batch.failure;
     } else {
@@ -61,7 +61,7 @@ BatchReport BatchReport::Of(const InputBatch& batch) {
                : batch.records.size();
   };
   for (size_t run = 0; run < batch.origins.size(); ++run) {
-    const InputBatch::Origin& origin = batch.origins[run];
+    const InputBatch::RunOrigin& origin = batch.origins[run];
     report.runs.push_back({origin.input, first_record(run + 1) - first_record(run)});
     if (batch.is_textual() && !origin.is_last) {
       report.runs.back().lines =
@@ -91,7 +91,7 @@ absl::Status BadRecordLog::Add(const BatchReport& report) {
 }
 
 absl::Status BadRecordLog::Describe(const BatchReport::PlacedFault& fault,
-                                    const InputFacts* input) const {
+                                    const InputInfo* input) const {
   constexpr uint64_t kEarlyRecords = 8;
   if (input == nullptr)
     return At(absl::StrCat("record ", records_ + fault.records_before + 1), fault.status);

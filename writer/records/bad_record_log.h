@@ -15,7 +15,7 @@ namespace pinstripe {
 // What the log needs to know of a batch, which outlasts the reuse of the batch's memory.
 struct BatchReport {
   struct InputRun {
-    std::shared_ptr<InputFacts> input;
+    std::shared_ptr<InputInfo> input;
     uint64_t records = 0;
     uint64_t lines = 0;
   };
@@ -48,7 +48,7 @@ class BadRecordLog {
   const std::vector<std::string>& first_faults() const { return first_faults_; }
 
  private:
-  absl::Status Describe(const BatchReport::PlacedFault& fault, const InputFacts* input) const;
+  absl::Status Describe(const BatchReport::PlacedFault& fault, const InputInfo* input) const;
 
   uint64_t records_ = 0;
   uint64_t skipped_records_ = 0;

@@ -2,7 +2,7 @@
 
 namespace pinstripe {
 
-void InputBatch::Refuse(size_t record, Fault fault, bool skipped) {
+void InputBatch::Refuse(size_t record, RecordFault fault, bool skipped) {
   records[record] = kRefused;
   if (!skipped) {
     records.resize(record + 1);
@@ -24,7 +24,7 @@ InputBatch InputBatch::CopyFrom(size_t first) const {
   } else {
     copy.text.Append(text.view().substr(begin));
   }
-  for (Origin origin : std::span(origins).subspan(first)) {
+  for (RunOrigin origin : std::span(origins).subspan(first)) {
     origin.begin -= begin;
     origin.end -= begin;
     origin.first_record -= first_record;

@@ -22,7 +22,7 @@ namespace pinstripe {
 // So many skipped records are described.
 inline constexpr size_t kDescribedFaults = 5;
 
-struct InputFacts {
+struct InputInfo {
   std::string name;
   Framing framing = Framing::kDelimited;
   const TextSyntax* syntax = nullptr;  // If the framing is textual.
@@ -36,8 +36,8 @@ struct InputFacts {
 
 struct InputBatch {
   // A run of records from one input.
-  struct Origin {
-    std::shared_ptr<InputFacts> input;  // Null for records that a program handed over.
+  struct RunOrigin {
+    std::shared_ptr<InputInfo> input;  // Null for records that a program handed over.
     size_t first_record = 0;
     // Its bytes in `text` or, if it is textual, in `source`.
     size_t begin = 0;
@@ -50,7 +50,7 @@ struct InputBatch {
     absl::Status cut_short;  // If it is not OK, the run is one bad record.
   };
 
-  struct Fault {
+  struct RecordFault {
     absl::Status status;
     size_t offset_in_source = 0;  // From the record's start.
   };
@@ -72,7 +72,7 @@ struct InputBatch {
     record_bytes += size;
   }
   // Leaves a record out. Unless it is `skipped`, it fails the write, and the batch ends with it.
-  void Refuse(size_t record, Fault fault, bool skipped);
+  void Refuse(size_t record, RecordFault fault, bool skipped);
   void Clear();
   // A batch of the runs from `origins[first]` on. No worker may have had this one.
   InputBatch CopyFrom(size_t first) const;
@@ -80,16 +80,16 @@ struct InputBatch {
   Buffer<char> text;
   Buffer<uint64_t> records;  // Slices of the text.
   uint64_t record_bytes = 0;
-  std::vector<Origin> origins;
+  std::vector<RunOrigin> origins;
 
   Buffer<char> source;
   // For each record of a textual batch, its slice of `source`.
   Buffer<uint64_t> sources;
 
   uint64_t skipped_count = 0;
-  std::map<size_t, Fault> first_skipped;
+  std::map<size_t, RecordFault> first_skipped;
   // That of the last record.
-  std::optional<Fault> failure;
+  std::optional<RecordFault> failure;
 };
 
 }  // namespace pinstripe

@@ -51,7 +51,7 @@ class BatchSink final : public RecordSink {
 void TextConversion::Convert(InputBatch& batch, bool skip_bad) {
   // Wire bytes are seldom longer than their text, and memory that is not touched costs nothing.
   batch.text.reserve(batch.source.size());
-  for (InputBatch::Origin& origin : batch.origins) {
+  for (InputBatch::RunOrigin& origin : batch.origins) {
     origin.first_record = batch.records.size();
     if (batch.failure.has_value()) continue;
     const PaddedView run = batch.source.view().substr(origin.begin, origin.end - origin.begin);

@@ -79,13 +79,13 @@ absl::Status FindDetails(const Inspected& inspected, const Column& column, Detai
 
 void ReportDetails(const Column& column, const Details& details, Report& report) {
   const ColumnSummary& summary = details.summary;
-  report.Fact("name", Cell::Label(column.name()));
-  report.Fact("type", Cell::Label(TypeOf(column)));
-  report.Fact("count", Cell::Count(summary.count));
-  report.Fact("wire_bytes", Cell::Count(details.wire_bytes));
-  report.Fact("bloom_bytes", Cell::Count(summary.filter_bytes));
+  report.Fact("name", ReportCell::Label(column.name()));
+  report.Fact("type", ReportCell::Label(TypeOf(column)));
+  report.Fact("count", ReportCell::Count(summary.count));
+  report.Fact("wire_bytes", ReportCell::Count(details.wire_bytes));
+  report.Fact("bloom_bytes", ReportCell::Count(summary.filter_bytes));
   report.Fact("page_overlap", summary.page_overlap);
-  report.Fact("encoding", Cell::Label(summary.encoding));
+  report.Fact("encoding", ReportCell::Label(summary.encoding));
 }
 
 }  // namespace
@@ -136,10 +136,10 @@ absl::Status ReportColumns(const Inspected& inspected, std::span<const SizedColu
   for (size_t i = 0; i < listed.size(); ++i) {
     const SizedColumn& sized = listed[i];
     report.BeginSection();
-    report.Fact("depth", Cell::Count(sized.column->depth()));
-    report.Fact("bytes", Cell::Count(sized.own_bytes));
-    report.Fact("tree_bytes", Cell::Count(sized.tree_bytes));
-    report.Fact("tree_columns", Cell::Count(sized.tree_columns));
+    report.Fact("depth", ReportCell::Count(sized.column->depth()));
+    report.Fact("bytes", ReportCell::Count(sized.own_bytes));
+    report.Fact("tree_bytes", ReportCell::Count(sized.tree_bytes));
+    report.Fact("tree_columns", ReportCell::Count(sized.tree_columns));
     if (sized.column->parent() != nullptr) ReportDetails(*sized.column, details[i], report);
     report.EndSection();
   }

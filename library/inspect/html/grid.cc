@@ -18,8 +18,8 @@ struct GridColumn {
 };
 
 struct RowCells {
-  Cell pages;
-  Cell decoded;
+  ReportCell pages;
+  ReportCell decoded;
 };
 
 class Grid {
@@ -47,9 +47,9 @@ class Grid {
   absl::Status ReportTo(Report& report) const {
     report.BeginList("slots", {"first_row_group", "last_row_group", "pages", "records"});
     for (const GridColumn& slot : slots_) {
-      PIN_RETURN_IF_ERROR(
-          report.Row({Cell::Count(slot.first_row_group), Cell::Count(slot.last_row_group),
-                      Cell::Count(slot.pages), Cell::Count(slot.records)}));
+      PIN_RETURN_IF_ERROR(report.Row(
+          {ReportCell::Count(slot.first_row_group), ReportCell::Count(slot.last_row_group),
+           ReportCell::Count(slot.pages), ReportCell::Count(slot.records)}));
     }
     report.EndList();
     std::vector<RowCells> cells(rows_.size());
@@ -59,7 +59,7 @@ class Grid {
     for (size_t i = 0; i < rows_.size(); ++i) {
       report.BeginSection();
       const auto listed = std::ranges::find(listed_, rows_[i].column, &SizedColumn::column);
-      report.Fact("column", Cell::Count(listed - listed_.begin()));
+      report.Fact("column", ReportCell::Count(listed - listed_.begin()));
       report.Fact("cells", cells[i].pages);
       report.Fact("decoded", cells[i].decoded);
       report.EndSection();
@@ -73,12 +73,12 @@ class Grid {
 
  private:
   // For each slot, how many of its pages pass the test.
-  Cell CountPages(absl::FunctionRef<bool(size_t page)> test) const {
+  ReportCell CountPages(absl::FunctionRef<bool(size_t page)> test) const {
     std::vector<uint64_t> counts(slots_.size());
     for (size_t page = 0; page < page_count_; ++page) counts[page / pages_per_slot_] += test(page);
-    std::vector<Cell> cells;
-    for (const uint64_t count : counts) cells.push_back(Cell::Count(count));
-    return Cell::Array(cells);
+    std::vector<ReportCell> cells;
+    for (const uint64_t count : counts) cells.push_back(ReportCell::Count(count));
+    return ReportCell::Array(cells);
   }
 
   absl::Status FillRow(const Column& column, RowCells& row) const {
@@ -93,20 +93,20 @@ class Grid {
         occurs.push_back(reader.count(page) > 0);
       }
     }
-    std::vector<Cell> cells;
+    std::vector<ReportCell> cells;
     for (const PageSummary& pages : summaries) {
-      cells.push_back(Cell::Array({pages.bytes(), pages.values(), pages.nulls(),
-                                   ExactValue(pages.min()), ExactValue(pages.max())}));
+      cells.push_back(ReportCell::Array({pages.bytes(), pages.values(), pages.nulls(),
+                                         ExactValue(pages.min()), ExactValue(pages.max())}));
     }
-    std::vector<Cell> decoded;
+    std::vector<ReportCell> decoded;
     for (const query::ScanReport& scan : scans_) {
       const Column* used = ColumnUsedBy(scan, column);
       const auto was_decoded = [&](size_t page) {
         return occurs[page] && scan.trace.WasDecoded(page, *used);
       };
-      decoded.push_back(used != nullptr ? CountPages(was_decoded) : Cell::Null());
+      decoded.push_back(used != nullptr ? CountPages(was_decoded) : ReportCell::Null());
     }
-    row = {Cell::Array(cells), Cell::Array(decoded)};
+    row = {ReportCell::Array(cells), ReportCell::Array(decoded)};
     return absl::OkStatus();
   }
 
@@ -115,11 +115,11 @@ class Grid {
       return CountPages([&](size_t page) { return scan.trace.fate(page) == fate; });
     };
     report.BeginSection();
-    report.Fact("pages_read", Cell::Count(scan.pages_read));
-    report.Fact("pages_skipped", Cell::Count(scan.pages_skipped));
-    report.Fact("pages_answered", Cell::Count(scan.pages_answered));
-    report.Fact("bytes_read", Cell::Count(scan.bytes_read));
-    report.Fact("row_layout_bytes", Cell::Count(scan.row_layout_bytes));
+    report.Fact("pages_read", ReportCell::Count(scan.pages_read));
+    report.Fact("pages_skipped", ReportCell::Count(scan.pages_skipped));
+    report.Fact("pages_answered", ReportCell::Count(scan.pages_answered));
+    report.Fact("bytes_read", ReportCell::Count(scan.bytes_read));
+    report.Fact("row_layout_bytes", ReportCell::Count(scan.row_layout_bytes));
     report.Fact("read", pages_with(Fate::kRead));
     report.Fact("answered", pages_with(Fate::kAnswered));
     report.EndSection();

@@ -33,10 +33,10 @@ absl::Status ReportAll(const Inspected& inspected, const InspectOptions& options
                        const AnalyzedQuery& run, Report& report) {
   ReportTotals(inspected.file, report);
   if (!options.columns.empty())
-    report.Fact("chosen", Cell::Label(absl::StrJoin(options.columns, ", ")));
+    report.Fact("chosen", ReportCell::Label(absl::StrJoin(options.columns, ", ")));
   if (run.query != nullptr) {
-    report.Fact("sql", Cell::Label(options.query));
-    report.Fact("plan", Cell::Label(absl::StrJoin(run.plan, "\n")));
+    report.Fact("sql", ReportCell::Label(options.query));
+    report.Fact("plan", ReportCell::Label(absl::StrJoin(run.plan, "\n")));
   }
   const std::vector<SizedColumn> listed =
       Foremost(SizeColumns(inspected, run), 1 + kMaxListedColumns, &SizedColumn::tree_bytes);
@@ -44,7 +44,7 @@ absl::Status ReportAll(const Inspected& inspected, const InspectOptions& options
   PIN_RETURN_IF_ERROR(ReportGrid(inspected, listed, run, report));
   if (inspected.file.record_count() > 0) {
     const std::vector<const Column*> leaves = LeavesOfInterest(inspected, options, run);
-    report.Fact("leaf_count", Cell::Count(leaves.size()));
+    report.Fact("leaf_count", ReportCell::Count(leaves.size()));
     PIN_ASSIGN_OR_RETURN(const ShownLeaves shown, ShownLeaves::Among(inspected, leaves));
     PIN_RETURN_IF_ERROR(ReportRecords(inspected, shown, report));
     PIN_RETURN_IF_ERROR(ReportMachine(inspected, shown, report));
@@ -54,9 +54,9 @@ absl::Status ReportAll(const Inspected& inspected, const InspectOptions& options
 
 }  // namespace
 
-Cell ExactValue(const Cell& value) {
-  if (value.json == Cell::Null().json) return value;
-  if (!value.json.starts_with('"')) return Cell::Label(value.json);
+ReportCell ExactValue(const ReportCell& value) {
+  if (value.json == ReportCell::Null().json) return value;
+  if (!value.json.starts_with('"')) return ReportCell::Label(value.json);
   if (!value.is_cut) return value;
   return {value.json.substr(0, value.json.size() - 1) + "…\""};
 }

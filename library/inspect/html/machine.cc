@@ -39,13 +39,14 @@ class StateList {
     report.BeginList("states");
     for (const auto& [state, column] : listed_) {
       report.BeginSection();
-      report.Fact("step", Cell::Label(StepOf(*state)));
-      report.Fact("path", Cell::Label(column->path()));
-      report.Fact("r", Cell::Count(column->repetition_level()));
+      report.Fact("step", ReportCell::Label(StepOf(*state)));
+      report.Fact("path", ReportCell::Label(column->path()));
+      report.Fact("r", ReportCell::Count(column->repetition_level()));
       if (state->next != nullptr) report.Fact("next", IndexOf(state->next));
       if (state->step == Step::kOpen) report.Fact("inside", IndexOf(state->inside));
       if (state->parents != nullptr)
-        report.Fact("occurs", Cell::Label(column->repeated() ? "repeatedly" : "at most once"));
+        report.Fact("occurs",
+                    ReportCell::Label(column->repeated() ? "repeatedly" : "at most once"));
       report.EndSection();
     }
     report.EndList();
@@ -67,8 +68,8 @@ class StateList {
     listed_.push_back({state, &message});
   }
 
-  Cell IndexOf(const State* state) const {
-    return Cell::Count(std::ranges::find(listed_, state, &Listed::state) - listed_.begin());
+  ReportCell IndexOf(const State* state) const {
+    return ReportCell::Count(std::ranges::find(listed_, state, &Listed::state) - listed_.begin());
   }
 
   States states_;
@@ -111,7 +112,7 @@ absl::Status ReportMachine(const Inspected& inspected, const ShownLeaves& leaves
   StripeReader stripes;
   PIN_RETURN_IF_ERROR(stripes.Open(*place.row_group, leaves.projection, place.row_group->root()));
   PIN_ASSIGN_OR_RETURN(const Stripe top, stripes.Read(place.page));
-  report.Fact("machine_page", Cell::Count(place.number));
+  report.Fact("machine_page", ReportCell::Count(place.number));
   StateList(top).ReportTo(report);
   return absl::OkStatus();
 }

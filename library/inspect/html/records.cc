@@ -54,33 +54,34 @@ absl::Status ReportText(const google::protobuf::Descriptor& type, std::string_vi
   const bool is_whole = printer.Print(*message, &stream);
   text.resize(stream.ByteCount());
   text.resize(text.rfind('\n') + 1);
-  std::vector<Cell> lines;
+  std::vector<ReportCell> lines;
   for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty()))
-    lines.push_back(Cell::Label(Std(line)));
-  if (!is_whole) lines.push_back(Cell::Label("…"));
-  report.Fact("lines", Cell::Array(lines));
+    lines.push_back(ReportCell::Label(Std(line)));
+  if (!is_whole) lines.push_back(ReportCell::Label("…"));
+  report.Fact("lines", ReportCell::Array(lines));
   return absl::OkStatus();
 }
 
 // For each leaf, rows of value, r and d. A null ends a list that goes on.
 absl::Status ReportEntries(const RowGroupReader& row_group, size_t page, uint32_t record,
                            const ShownLeaves& leaves, Report& report) {
-  std::vector<Cell> lists;
+  std::vector<ReportCell> lists;
   for (const Column* leaf : leaves.columns) {
     LevelWalker walker(*leaf, kMaxBoundBytes);
     PIN_RETURN_IF_ERROR(walker.Open(row_group));
     PIN_RETURN_IF_ERROR(walker.TurnTo(page));
-    std::vector<Cell> entries;
+    std::vector<ReportCell> entries;
     const bool is_whole = walker.Walk(record, [&](const LevelEntry& entry) {
       if (entries.size() == kMaxEntriesInRecord) return false;
-      entries.push_back(Cell::Array({ExactValue(entry.value), Cell::Count(entry.repetition_level),
-                                     Cell::Count(entry.definition_level)}));
+      entries.push_back(
+          ReportCell::Array({ExactValue(entry.value), ReportCell::Count(entry.repetition_level),
+                             ReportCell::Count(entry.definition_level)}));
       return true;
     });
-    if (!is_whole) entries.push_back(Cell::Null());
-    lists.push_back(Cell::Array(entries));
+    if (!is_whole) entries.push_back(ReportCell::Null());
+    lists.push_back(ReportCell::Array(entries));
   }
-  report.Fact("entries", Cell::Array(lists));
+  report.Fact("entries", ReportCell::Array(lists));
   return absl::OkStatus();
 }
 
@@ -133,8 +134,9 @@ absl::Status ReportRecords(const Inspected& inspected, const ShownLeaves& leaves
   report.BeginList("leaves", {"path", "type", "max_r", "max_d"});
   for (const Column* leaf : leaves.columns) {
     PIN_RETURN_IF_ERROR(
-        report.Row({Cell::Label(leaf->path()), Cell::Label(TypeOf(*leaf)),
-                    Cell::Count(leaf->repetition_level()), Cell::Count(leaf->definition_level())}));
+        report.Row({ReportCell::Label(leaf->path()), ReportCell::Label(TypeOf(*leaf)),
+                    ReportCell::Count(leaf->repetition_level()),
+                    ReportCell::Count(leaf->definition_level())}));
   }
   report.EndList();
   report.BeginList("first_records");

@@ -39,7 +39,7 @@ std::vector<SizedColumn> Foremost(std::span<const SizedColumn> columns, size_t l
                                   uint64_t SizedColumn::*size);
 
 // A value of the data. It is a string even if it is a number, which JavaScript would round.
-Cell ExactValue(const Cell& value);
+ReportCell ExactValue(const ReportCell& value);
 
 // In both, `listed` begins with the root and has the parent of every other column.
 absl::Status ReportColumns(const Inspected& inspected, std::span<const SizedColumn> listed,
