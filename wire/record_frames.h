@@ -35,7 +35,7 @@ struct RecordFrame {
 
 // Reads the header at the start of `bytes`. If they end within it, then `header_bytes` is
 // above their size, and the rest means nothing.
-inline RecordFrame ReadRecordFrame(Framing framing, PaddedView bytes) {
+[[gnu::always_inline]] inline RecordFrame ReadRecordFrame(Framing framing, PaddedView bytes) {
   const char* at = bytes.data();
   RecordFrame frame;
   if (framing == Framing::kDelimited) [[likely]] {
