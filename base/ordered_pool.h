@@ -74,7 +74,7 @@ class OrderedPool {
   bool AddWorker() {
     const auto start = [&](std::function<absl::Status()> work) {
       auto thread = Thread::Start(std::move(work));
-      if (thread.ok()) threads_.push_back(*std::move(thread));
+      if (thread.ok()) threads_.push_back(std::move(*thread));
       return thread.ok();
     };
     if (threads_.empty() && !start([this] { return RunDeliverer(); })) return false;

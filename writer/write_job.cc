@@ -310,7 +310,7 @@ absl::Status WriteJob::Flush() {
 
 absl::StatusOr<WriteSummary> WriteJob::Close(bool is_early) {
   WriteSummary summary;
-  const absl::Status status = Call([&] {
+  absl::Status status = Call([&] {
     is_quiet_ = is_early;
     // Nothing may fail for want of memory once the file has its name.
     absl::Status closed = Closed();
