@@ -39,7 +39,7 @@ class Checksum final : public Output {
 };
 
 class Shortages : public testing::Test, protected Folder {
- protected:
+ public:
   Shortages() {
     std::string lines;
     for (int i = 0; i < kRecords; ++i) {

@@ -31,7 +31,7 @@ std::vector<size_t> NumbersBelow(size_t end) {
 
 // The parameters are whether to use OrderedPool rather than ParallelForInOrder, and the threads.
 class OrderedWork : public testing::TestWithParam<std::tuple<bool, int>> {
- protected:
+ public:
   absl::Status RunTasks(const TaskStep& run, const TaskStep& deliver) {
     const auto [uses_pool, threads] = GetParam();
     delivered.clear();
