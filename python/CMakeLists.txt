@@ -12,6 +12,7 @@ target_compile_options(pinstripe_python PRIVATE -O1)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/pinstripe)
 set_target_properties(pinstripe_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
+  UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0
   # Debian's archives cannot go into a shared object.
   CXX_LINKER_LAUNCHER "")
 file(GLOB modules CONFIGURE_DEPENDS pinstripe/*.py)

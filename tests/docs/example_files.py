@@ -52,7 +52,9 @@ def add_requests(root, programs, folder):
 def add_traces(root, folder):
     proto = folder / "opentelemetry-proto/opentelemetry/proto/trace/v1/trace.proto"
     proto.parent.mkdir(parents=True)
-    shutil.copy(root / "tests/query/traces.proto", proto)
+    # An AnyValue is a value of mixed types only in OpenTelemetry's own packages.
+    schema = (root / "tests/query/traces.proto").read_text()
+    proto.write_text(schema.replace("package traces", "package opentelemetry.proto.trace.v1"))
     subprocess.run(["protoc", "-I", proto.parent, "-o", folder / "otlp.desc", proto], check=True)
 
     def attributes(key, text):
@@ -84,6 +86,8 @@ def add_json(folder):
 """
     (folder / "logs.jsonl").write_bytes(lines)
     (folder / "logs/a.jsonl.gz").write_bytes(gzip.compress(lines))
+    (folder / "mixed.jsonl").write_text('{"v": 9} {"v": 100} {"v": "250"} {"v": "-"}')
+    pinstripe.shred(folder / "mixed.jsonl", folder / "mixed.pin")
 
 
 def add_small_tables(folder):

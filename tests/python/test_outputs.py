@@ -68,7 +68,7 @@ def test_an_output_replaces_its_earlier_self_although_the_records_differ(shell):
 
 def test_a_log_of_json_is_not_taken_for_an_earlier_output(shell, tmp_path):
     (tmp_path / "app.log").write_text('{"level":"info"}\n')
-    shell("pinstripe cat in.pin -o app.log", 1)
+    assert "stays as it was" in shell("pinstripe cat in.pin -o app.log", 1).stderr
     shell("pinstripe cat in.pin -o new.log; pinstripe cat in.pin -o new.log")
 
 
@@ -85,12 +85,12 @@ def test_records_are_never_replaced_by_none(shell):
         assert "has records" in shell(f"true | pinstripe {command}", 1).stderr
         shell(f"cmp in.pin out.pin; true | pinstripe {command} --overwrite")
         assert shell("pinstripe cat out.pin").stdout == ""
-    shell(
-        "cp in.pin out.pin; true | pinstripe shred - --proto in.proto --from single -o out.pin", 1
-    )
+    single = "cp in.pin out.pin; true | pinstripe shred - --proto in.proto --from single -o out.pin"
+    assert "has records" in shell(single, 1).stderr
     for name in ("out.jsonl", "out.jsonl.gz", "out.pb"):
         shell(f"pinstripe cat in.pin -o {name}; cp {name} earlier")
-        shell(f"pinstripe cat in.pin --where 'a > 5' -o {name}", 1)
+        refused = shell(f"pinstripe cat in.pin --where 'a > 5' -o {name}", 1)
+        assert "the output has none" in refused.stderr
         shell(f"cmp earlier {name}")
 
 

@@ -47,11 +47,14 @@ extend Log { optional string note = 100; }"""
 
 @pytest.fixture
 def run(programs, tmp_path):
-    def run_command(*arguments, fails=False):
+    def run_command(*arguments, error=None):
+        """With `error`, the command must fail with that text."""
+        assert error != ""
         command = [programs / "pinstripe", *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert (done.returncode != 0) == fails, done.stderr
-        return done.stderr if fails else done.stdout
+        assert (done.returncode != 0) == bool(error), done.stderr
+        assert not error or error in done.stderr
+        return done.stderr if error else done.stdout
 
     return run_command
 
@@ -221,7 +224,7 @@ def test_the_extensions_of_a_message_set_are_read(run, tmp_path):
     result = pinstripe.query('SELECT "set".(sets.Item.item).n FROM t', t=tmp_path / "t.pin")
     assert result.fetchall() == [(42,), (None,), (None,)]
     assert run("cat", "t.pin", "--limit", "1") == '{"set":{"[sets.Item.item]":{"n":42}}}\n'
-    assert "stored whole" in run("cat", "t.pin", "--columns", "set.item", fails=True)
+    run("cat", "t.pin", "--columns", "set.item", error="stored whole")
     run("query", "SELECT * FROM 't.pin'", "-o", "out.pin")
     to_parquet(tmp_path / "out.pin", tmp_path / "t.parquet")
     from_parquet(tmp_path / "t.parquet", tmp_path / "back.pin")
@@ -236,24 +239,24 @@ def test_an_ending_is_honoured_or_refused(run, tmp_path):
         assert (gzip.decompress(written) if name.endswith(".gz") else written) == text
     run("query", sql, "-o", "R.PIN")
     assert run("cat", "R.PIN") == '{"n":"1"}\n'
-    for name, *flags in (
-        ["x.parquet"],
-        ["x.tsv"],
-        ["x.pb"],
-        ["x.pin.gz"],
-        ["x.csv", "--to", "json"],
+    for error, *arguments in (
+        [".parquet files cannot be written", "x.parquet"],
+        [".tsv files cannot be written", "x.tsv"],
+        ["its ending stands for binary records", "x.pb"],
+        ["a .pin file is compressed inside", "x.pin.gz"],
+        ["its ending stands for CSV", "x.csv", "--to", "json"],
     ):
-        run("query", sql, "-o", name, *flags, fails=True)
+        run("query", sql, "-o", *arguments, error=error)
     assert not list(tmp_path.glob("x.*"))
 
 
 @pytest.mark.parametrize("name", ["r.pin", "r.csv", "r.jsonl", "r.parquet"])
 def test_an_output_spares_other_files_and_is_as_private_as_its_input(name, run, tmp_path):
-    def export(source, *, overwrite=False, fails=False):
+    def export(source, *, overwrite=False, error=None):
         if name != "r.parquet":
             flags = ["--overwrite"] * overwrite
-            run("query", f"SELECT * FROM '{source}'", "-o", name, *flags, fails=fails)
-        elif fails:
+            run("query", f"SELECT * FROM '{source}'", "-o", name, *flags, error=error)
+        elif error:
             with pytest.raises(FileExistsError):
                 to_parquet(tmp_path / source, output)
         else:
@@ -264,13 +267,13 @@ def test_an_output_spares_other_files_and_is_as_private_as_its_input(name, run, 
     (tmp_path / "t.pin").chmod(0o600)
     run("query", "SELECT * FROM 't.pin' LIMIT 0", "-o", "none.pin")
     output.write_bytes(b"\x00\x01 something else")
-    export("t.pin", fails=True)
+    export("t.pin", error="exists and does not seem to be")
     assert output.read_bytes() == b"\x00\x01 something else"
     export("t.pin", overwrite=True)
     assert output.stat().st_mode & 0o077 == 0
     written = output.read_bytes()
     export("t.pin")
-    export("none.pin", fails=True)
+    export("none.pin", error="and the output has none")
     assert output.read_bytes() == written
     assert not list(tmp_path.glob("*partial"))
 
@@ -331,7 +334,7 @@ def test_records_that_differ_only_in_unknown_fields_are_not_taken_for_one(write_
         "SELECT DISTINCT * FROM '?.pin'",
         "SELECT * FROM 'a.pin' UNION SELECT * FROM 'b.pin'",
     ):
-        assert "only one would be kept" in run("query", sql, "-o", "out.pin", fails=True)
+        run("query", sql, "-o", "out.pin", error="only one would be kept")
     run("query", "SELECT DISTINCT id FROM '?.pin'", "-o", "out.pin")
     assert run("query", "SELECT id FROM 'out.pin'", "--to", "json") == '{"id":1}\n'
 
@@ -341,8 +344,8 @@ def test_a_star_beside_more_is_refused_only_if_there_are_unknown_fields(write_fl
     write_flat("unknown.pin", (1, 7))
     for sql in ("SELECT *, id + 1 AS n FROM t", "SELECT a.*, b.id AS n FROM t a, t b"):
         run("query", "--table", "t=known.pin", sql, "-o", "out.pin")
-        error = run("query", "--table", "t=unknown.pin", sql, "-o", "out.pin", fails=True)
-        assert "fields that their schema lacks" in error
+        error = "fields that their schema lacks"
+        run("query", "--table", "t=unknown.pin", sql, "-o", "out.pin", error=error)
     run("query", "SELECT id, id + 1 AS n FROM 'unknown.pin'", "-o", "out.pin")
 
 
@@ -380,7 +383,6 @@ def test_a_derived_type_is_refused_only_if_it_loses_a_spelling(sql, plain, spell
     shred_json([*records, plain], tmp_path / "plain.pin")
     shred_json([*records, spelled], tmp_path / "spelled.pin")
     run("query", f"SELECT {sql} FROM 'plain.pin'", "-o", "out.pin")
-    error = run("query", f"SELECT {sql} FROM 'spelled.pin'", "-o", "out.pin", fails=True)
-    assert "would change the JSON" in error
+    run("query", f"SELECT {sql} FROM 'spelled.pin'", "-o", "out.pin", error="would change the JSON")
     sql = "SELECT CAST(z AS BIGINT) AS z, CAST(l.n AS DOUBLE) AS n FROM 'spelled.pin'"
     run("query", sql, "-o", "out.pin")

@@ -8,6 +8,7 @@
 //
 // Lines that start with # are comments. Every query runs on pages of several sizes, with the
 // optimisations on and off.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <gmock/gmock.h>
 
@@ -71,6 +72,8 @@ TEST_P(Script, GivesItsRows) {
       continue;
     }
     ASSERT_THAT(block.kind, testing::AnyOf("query", "error")) << path << ":" << block.line;
+    ASSERT_TRUE(block.kind == "query" || !absl::StripAsciiWhitespace(block.expected).empty())
+        << path << ":" << block.line << ": give text that the error must have";
     const std::string sql = absl::StrJoin(block.input, "\n");
     for (const QueryOptions& options : layouts.options()) {
       const absl::StatusOr<std::string> answer = Answer(sql, block.argument, options);

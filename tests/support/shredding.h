@@ -45,6 +45,7 @@ class Shredding : public testing::Test, protected Folder {
 
   void ExpectFailure(const std::string& command, const std::string& message,
                      int exit_status = 1) const {
+    ASSERT_NE(message, "") << "give text that the error must have";
     const Outcome outcome = Shell(command);
     EXPECT_EQ(outcome.exit_status, exit_status) << command;
     EXPECT_THAT(outcome.err, testing::HasSubstr(message)) << command;

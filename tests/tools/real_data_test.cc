@@ -156,44 +156,33 @@ TEST_F(RealData, GtfsFeedsWithExtensionsKnownAndUnknown) {
   }
 }
 
-// Their schemas are in no installable package. In the source of protobuf 21.12, run
-//   protoc -I src -I benchmarks --include_imports -o protobuf_tests.desc
-//     google/protobuf/{unittest,unittest_proto3,map_proto2_unittest}.proto
-//     datasets/google_message2/benchmark_message2.proto
 TEST_F(RealData, GoldenMessagesOfProtobuf) {
-  if (!std::filesystem::exists(Descriptors("protobuf_tests")))
-    GTEST_SKIP() << "needs build/descriptors/protobuf_tests.desc, made from protobuf's source";
-  for (const auto& [name, type, fields, selected, answer] :
-       {std::tuple("golden_message_oneof_implemented", "protobuf_unittest.TestAllTypes", 73,
+  for (const auto& [name, type, selected, answer] :
+       {std::tuple("golden_message_oneof_implemented", "AllTypes",
                    "MIN(optionalgroup.a), MIN(repeatedgroup.a), MAX(repeatedgroup.a)",
                    "117,217,317\n"),
-        std::tuple("golden_message", "protobuf_unittest.TestAllExtensions", 76, "COUNT(*)", "1\n"),
-        std::tuple("golden_message", "protobuf_unittest.TestAllTypes", 73,
+        std::tuple("golden_message", "AllExtensions", "COUNT(*)", "1\n"),
+        std::tuple("golden_message", "AllTypes",
                    "COUNT(oneof_uint32), COUNT(oneof_string), COUNT(oneof_bytes)", "0,0,1\n"),
-        std::tuple("golden_message_proto3", "proto3_unittest.TestAllTypes", 24, "COUNT(*)", "1\n"),
-        std::tuple("golden_message_maps", "protobuf_unittest.TestMaps", 12,
+        std::tuple("golden_message_proto3", "AllTypes", "SUM(repeated_int32)", "402\n"),
+        std::tuple("golden_message_maps", "Maps",
                    "COUNT(m_int32) + COUNT(m_int64) + COUNT(m_uint32) + COUNT(m_uint64) + "
-                   "COUNT(m_sint32) + "
-                   "COUNT(m_sint64) + COUNT(m_fixed32) + COUNT(m_fixed64) + COUNT(m_sfixed32) + "
-                   "COUNT(m_sfixed64) + COUNT(m_bool) + COUNT(m_string)",
+                   "COUNT(m_sint32) + COUNT(m_sint64) + COUNT(m_fixed32) + COUNT(m_fixed64) + "
+                   "COUNT(m_sfixed32) + COUNT(m_sfixed64) + COUNT(m_bool) + COUNT(m_string)",
                    "302\n"),
-        std::tuple("golden_packed_fields_message", "protobuf_unittest.TestPackedTypes", 14,
+        std::tuple("golden_packed_fields_message", "PackedTypes",
                    "MIN(packed_int32), MAX(packed_int32)", "601,701\n"),
-        std::tuple("google_message2", "benchmarks.proto2.GoogleMessage2", 0, "COUNT(group1)",
-                   "1000\n")}) {
+        std::tuple("google_message2", "GoogleMessage2", "COUNT(group1)", "1000\n")}) {
     SCOPED_TRACE(name);
     const std::string input = Data(std::string("protobuf/") + name);
-    Output("pinstripe shred " + input + " -o t.pin --from single --descriptors " +
-           Descriptors("protobuf_tests") + " --type " + type);
+    Output("pinstripe shred " + input + " -o t.pin --from single --proto " +
+           SourcePath("tests/tools/protobuf_golden.proto") + " --type " + type);
     Reader reader = Must(Reader::Open(Path("t.pin")));
     google::protobuf::DynamicMessageFactory factory;
     const std::unique_ptr<google::protobuf::Message> record(
         factory.GetPrototype(&reader.schema().root())->New());
     ASSERT_TRUE(Must(reader.Next(*record)));
     EXPECT_TRUE(DeterministicBytes(*record) == Canonical(*record, ReadFile(input)));
-    std::vector<const google::protobuf::FieldDescriptor*> set;
-    record->GetReflection()->ListFields(*record, &set);
-    EXPECT_TRUE(fields == 0 || std::ssize(set) == fields) << set.size();
     EXPECT_EQ(Rows(std::string("SELECT ") + selected + " FROM t"), answer);
   }
 }

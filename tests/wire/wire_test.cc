@@ -26,6 +26,8 @@ struct Case {
   std::string name;
   std::string wire;
   std::optional<std::string> canonical;
+  // Part of the error for a stored case that is refused. Mutated records have none.
+  std::string fault;
 };
 
 std::map<std::string, std::vector<Case>> CasesByType() {
@@ -35,8 +37,11 @@ std::map<std::string, std::vector<Case>> CasesByType() {
     Case& added = cases[*table["type"].value<std::string>()].emplace_back();
     added.name = name.str();
     added.wire = HexStringToBytes(*table["hex"].value<std::string>());
-    if (!table["rejected"].value_or(false))
-      added.canonical = HexStringToBytes(*table["canonical"].value<std::string>());
+    added.fault = table["rejected"].value_or("");
+    if (const auto canonical = table["canonical"].value<std::string>())
+      added.canonical = HexStringToBytes(*canonical);
+    EXPECT_EQ(added.fault.empty(), added.canonical.has_value())
+        << added.name << " needs either canonical bytes or the text of its error";
   }
   return cases;
 }
@@ -59,6 +64,7 @@ void CheckCases(const pb::Message& prototype, const std::vector<Case>& cases) {
     ASSERT_EQ(status.code(), one.canonical.has_value() ? absl::StatusCode::kOk
                                                        : absl::StatusCode::kInvalidArgument)
         << one.name << ": " << status;
+    EXPECT_THAT(std::string(status.message()), HasSubstr(one.fault)) << one.name;
     if (!status.ok()) continue;
     accepted.push_back(&one);
     accepted_records.push_back(one.wire);
