@@ -7,7 +7,7 @@ option(PINSTRIPE_BUILD_PYTHON "Build the Python package" OFF)
 option(PINSTRIPE_LINK_ARCHIVES "Link dependencies statically where archives exist" ${PROJECT_IS_TOP_LEVEL})
 option(PINSTRIPE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(PINSTRIPE_UNITY_BUILD "Compile each folder as one unit" ON)
-set(PINSTRIPE_COLD_FLAGS "" CACHE STRING "Further compiler flags for code whose speed hardly matters")
+set(PINSTRIPE_COLD_FLAGS $<$<CONFIG:Release>:-O1> CACHE STRING "Further compiler flags for code whose speed hardly matters")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -23,5 +23,4 @@ set(python_folders python/native)
 # less, which makes it quicker to compile.
 set(cold_folders
   query/expr query/sql query/plan query/plan/bind
-  library/inspect library/inspect/html
-  ${tool_folders})
+  library/inspect library/inspect/html)

@@ -27,7 +27,20 @@ add_custom_command(OUTPUT folders_checked
 add_library(pinstripe_library STATIC ${PROJECT_BINARY_DIR}/assets.cc ${PROJECT_BINARY_DIR}/folders_checked)
 add_library(pinstripe::pinstripe ALIAS pinstripe_library)
 target_link_libraries(pinstripe_library PUBLIC pinstripe_dependencies)
-pinstripe_folders(pinstripe_library FOLDERS ${library_folders} USES pinstripe_dependencies)
+
+file(CONFIGURE OUTPUT empty.cc CONTENT "")
+add_library(pinstripe_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+target_link_libraries(pinstripe_headers PRIVATE pinstripe_dependencies)
+pinstripe_precompile(pinstripe_headers)
+
+foreach(folder IN LISTS library_folders)
+  string(MAKE_C_IDENTIFIER objects_${folder} objects)
+  pinstripe_unit(${objects} pinstripe_headers ${folder}/*.cc)
+  if(folder IN_LIST cold_folders)
+    target_compile_options(${objects} PRIVATE ${PINSTRIPE_COLD_FLAGS})
+  endif()
+  target_sources(pinstripe_library PRIVATE $<TARGET_OBJECTS:${objects}>)
+endforeach()
 
 # The files below are compiled apart from the rest of their folders.
 

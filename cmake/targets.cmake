@@ -21,44 +21,37 @@ if(PROJECT_IS_TOP_LEVEL)
   target_compile_options(pinstripe_settings INTERFACE
     "$<BUILD_INTERFACE:-Wall;-Wextra;-Wno-missing-field-initializers>"
     # GCC 12 sees overlapping and overlong copies in ordinary uses of std::string.
-    "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-array-bounds>>")
+    "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-array-bounds>>"
+    # Collecting garbage only above 1 GiB saves GCC a tenth of its time.
+    "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>>")
 endif()
 target_compile_options(pinstripe_settings INTERFACE
   # A fused multiply-add rounds differently, and results must not depend on the processor.
   $<BUILD_INTERFACE:-ffp-contract=off>
   $<BUILD_INTERFACE:$<$<BOOL:${PINSTRIPE_WARNINGS_AS_ERRORS}>:-Werror>>)
 
-# Parsing these takes as long as compiling most files does.
+# pinstripe_precompile(TARGET header...)
+#
+# Precompiles the headers that most files include, and any further ones.
 function(pinstripe_precompile target)
   target_precompile_headers(${target} PRIVATE
-    <algorithm> <chrono> <deque> <filesystem> <functional> <map> <mutex> <span> <thread>
+    <algorithm> <chrono> <cmath> <deque> <filesystem> <functional> <future> <map> <numeric> <span>
     <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h> <absl/status/statusor.h>
-    <absl/strings/str_cat.h> <google/protobuf/descriptor.pb.h> ${ARGN})
+    <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>
+    <google/protobuf/descriptor.pb.h> ${ARGN})
 endfunction()
 
-# pinstripe_folders(TARGET FOLDERS folder... USES target... [PRECOMPILE header...])
+# pinstripe_unit(NAME HEADERS pattern...)
 #
-# Adds the sources of the folders to TARGET. Each folder is compiled as one unit, so that the
-# templates which its files have in common are instantiated once, and all share a precompiled header.
-function(pinstripe_folders target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "FOLDERS;USES;PRECOMPILE")
-  file(CONFIGURE OUTPUT empty.cc CONTENT "")
-  add_library(${target}_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
-  target_link_libraries(${target}_headers PRIVATE ${given_USES})
-  pinstripe_precompile(${target}_headers ${given_PRECOMPILE})
-  foreach(folder IN LISTS given_FOLDERS)
-    string(MAKE_C_IDENTIFIER objects_${folder} objects)
-    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
-    list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-    add_library(${objects} OBJECT ${sources})
-    target_link_libraries(${objects} PRIVATE ${given_USES})
-    set_target_properties(${objects} PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
-    if(folder IN_LIST cold_folders)
-      target_compile_options(${objects} PRIVATE ${PINSTRIPE_COLD_FLAGS})
-    endif()
-    target_precompile_headers(${objects} REUSE_FROM ${target}_headers)
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
-  endforeach()
+# Makes an object library of the matching files, with the precompiled header of the target HEADERS.
+# They are compiled as one unit, so that the templates which they have in common are instantiated
+# once. So the names in their anonymous namespaces must differ.
+function(pinstripe_unit name headers)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PRIVATE pinstripe_dependencies)
+  target_precompile_headers(${name} REUSE_FROM ${headers})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # pinstripe_messages(TARGET file.proto...)

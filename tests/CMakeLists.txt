@@ -20,15 +20,9 @@ target_compile_definitions(test_support PUBLIC
 pinstripe_precompile(test_support <random> <gmock/gmock.h> <google/protobuf/dynamic_message.h>)
 
 # test_objects(NAME pattern...)
-#
-# Compiles the matching files as one unit, with the tests' precompiled header. So the names in their
-# anonymous namespaces must differ.
 function(test_objects name)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  add_library(${name} OBJECT ${sources})
+  pinstripe_unit(${name} test_support ${ARGN})
   target_link_libraries(${name} PUBLIC test_support)
-  target_precompile_headers(${name} REUSE_FROM test_support)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ${PINSTRIPE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # test_program(NAME objects...)
@@ -51,9 +45,11 @@ test_program(query_test query_tests)
 
 function(pinstripe_pytest name module)
   add_test(NAME ${name}
-    COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -rs -p no:cacheprovider ${module})
+    COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -m pytest -q -rs -p no:cacheprovider ${module})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PINSTRIPE_PROGRAMS=${PROJECT_BINARY_DIR}"
+    # These take longer than most of the C++ tests, so they start first.
+    COST 10
     # So that a skip shows in CTest's summary.
     SKIP_REGULAR_EXPRESSION "= [0-9]+ skipped in|^[0-9]+ skipped in")
 endfunction()
