@@ -25,17 +25,15 @@ uint64_t TotalBytes(const std::vector<std::string>& paths) {
 
 // The values of the inputs' `key=value` folders are not part of their records. Refuses to lose
 // those that tell the inputs apart, and gives a warning for each other one that the output lacks.
-absl::StatusOr<std::vector<std::string>> CheckFolderKeys(const std::vector<std::string>& inputs,
-                                                         const std::string& output,
-                                                         const Schema& schema,
-                                                         const WriteOptions& options) {
+// `partial_keys` are those fields of `schema` that only some records have.
+absl::StatusOr<std::vector<std::string>> CheckFolderKeys(
+    const std::vector<std::string>& inputs, const std::string& output, const Schema& schema,
+    const WriteOptions& options, const std::vector<std::string>& partial_keys = {}) {
   std::vector<std::string> warnings;
   if (options.drop_folder_keys) return warnings;
-  std::error_code ignored;
-  const std::vector<PartitionKey> kept =
-      PartitionKeysOf(std::vector<std::string>{std::filesystem::absolute(output, ignored)});
   for (const PartitionKey& key : PartitionKeysOf(inputs)) {
-    if (schema.columns().ChildNamed(key.name).ok()) continue;
+    const absl::StatusOr<const Column*> field = schema.columns().ChildNamed(key.name);
+    if (field.ok() && std::ranges::count(partial_keys, (*field)->name()) == 0) continue;
     const std::optional<std::string>& value = key.values[0];
     const std::string folder = absl::StrCat(key.name, "=", value.value_or("VALUE"));
     if (std::ranges::count(key.values, value) != std::ssize(key.values)) {
@@ -44,10 +42,12 @@ absl::StatusOr<std::vector<std::string>> CheckFolderKeys(const std::vector<std::
           ", which the output would lose; shred each folder apart, to a name such as TABLE/",
           folder, "/part.pin, or pass --drop-folder-keys (drop_folder_keys in a program)"));
     }
-    const auto same = std::ranges::find(kept, key.name, &PartitionKey::name);
-    if (value.has_value() && (same == kept.end() || same->values[0] != value)) {
-      warnings.push_back(absl::StrCat("the output does not keep the inputs' ", key.name,
-                                      " unless it is moved into a folder ", folder));
+    if (field.ok() && value.has_value()) {
+      warnings.push_back(absl::StrCat("some records have a key ", key.name,
+                                      ", so the others do not get theirs from the folder ",
+                                      folder));
+    } else if (std::optional<std::string> warning = WarningOfLostValue(key, output)) {
+      warnings.push_back(*std::move(warning));
     }
   }
   return warnings;
@@ -73,12 +73,15 @@ absl::StatusOr<WriteSummary> ShredWithoutSchema(const std::vector<std::string>& 
   // An output that cannot be made should not be found out only after a pipe has been used up.
   PIN_RETURN_IF_ERROR(CheckCanWrite(output, options));
   if (!IsWrittenInPlace(output))
-    PIN_RETURN_IF_ERROR(OpenOutput(output, Output::Sync::kNo, {}).status());
+    PIN_RETURN_IF_ERROR(OpenOutput(output, Output::Sync::kNo, Audience(output)).status());
   std::vector<SurveyedInput> surveyed;
   const auto shred = [&]() -> absl::StatusOr<WriteSummary> {
-    PIN_ASSIGN_OR_RETURN(const Schema schema, InferSchema(inputs, framing.has_value(), output,
-                                                          options, TotalBytes(inputs), surveyed));
-    PIN_ASSIGN_OR_RETURN(auto warnings, CheckFolderKeys(inputs, output, schema, options));
+    PIN_ASSIGN_OR_RETURN(JsonSurvey survey, SurveyInputs(inputs, framing.has_value(), output,
+                                                         options, TotalBytes(inputs), surveyed));
+    const std::vector<std::string> partial_keys = survey.KeysThatSomeRecordsLack();
+    PIN_ASSIGN_OR_RETURN(const Schema schema, std::move(survey).Finish());
+    PIN_ASSIGN_OR_RETURN(auto warnings,
+                         CheckFolderKeys(inputs, output, schema, options, partial_keys));
     PIN_ASSIGN_OR_RETURN(const auto job, WriteJob::Create(output, schema, options));
     uint64_t total_bytes = 0;
     for (const SurveyedInput& input : surveyed) total_bytes += input.size_bytes;

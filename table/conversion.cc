@@ -6,6 +6,7 @@
 #include "schema/inferred.h"
 #include "table/inferred_converter.h"
 #include "table/memory_row_group.h"
+#include "table/united_schema.h"
 
 namespace pinstripe {
 namespace {
@@ -37,8 +38,12 @@ bool ReadsAlike(const Column& stored, const Column& wanted, bool by_key) {
 class SourceFinder {
  public:
   SourceFinder(const RowGroupReader& row_group, const ColumnMatch& match,
-               const RecordAdapter* adapter, const Projection& needed)
-      : row_group_(row_group), match_(match), adapter_(adapter), needed_(needed) {}
+               const RecordAdapter* adapter, const Projection& needed, bool checks_names)
+      : row_group_(row_group),
+        match_(match),
+        adapter_(adapter),
+        needed_(needed),
+        checks_names_(checks_names) {}
 
   // Takes a message that is needed, and that reads alike.
   absl::Status Visit(const Column& stored, const Column& wanted) {
@@ -50,10 +55,9 @@ class SourceFinder {
         continue;
       }
       const Column* counterpart = match_.InTable(*child);
-      if (counterpart != nullptr && !needed_.Includes(*counterpart)) {
-        if (!match_.by_key()) PIN_RETURN_IF_ERROR(CheckNameIsNotNeeded(*child, *counterpart));
-        continue;
-      }
+      if (counterpart != nullptr && !match_.by_key() && checks_names_)
+        PIN_RETURN_IF_ERROR(CheckName(*child, *counterpart));
+      if (counterpart != nullptr && !needed_.Includes(*counterpart)) continue;
       const bool alike =
           counterpart != nullptr && ReadsAlike(*child, *counterpart, match_.by_key());
       converts |= !alike;
@@ -95,16 +99,26 @@ class SourceFinder {
     return absl::OkStatus();
   }
 
-  // A query that reads a name would miss the values that this file has under it, if the table has
-  // given that name to another field. One that also reads `counterpart` has them.
-  absl::Status CheckNameIsNotNeeded(const Column& stored, const Column& counterpart) {
-    if (stored.field()->name() == counterpart.field()->name()) return absl::OkStatus();
+  // Fails if what is read would give the file's values under the name of another of its fields, or
+  // would miss them under their own name, which the table has given to another field.
+  absl::Status CheckName(const Column& stored, const Column& counterpart) {
+    const std::string name(stored.field()->name());
+    const std::string new_name(counterpart.field()->name());
+    if (name == new_name) return absl::OkStatus();
+    const std::string& file = row_group_.file().name();
+    const bool is_read = needed_.Includes(counterpart);
+    const FieldDescriptor* other = stored.parent()->message_type()->FindFieldByName(new_name);
+    if (is_read && other != nullptr) return NameHasMoved(*other, file, counterpart.number());
     const absl::StatusOr<const Column*> namesake = counterpart.parent()->ChildNamed(stored.name());
-    if (!namesake.ok() || !needed_.Includes(**namesake)) return absl::OkStatus();
+    if (!namesake.ok() || *namesake == &counterpart || !needed_.Includes(**namesake))
+      return absl::OkStatus();
+    if (new_name != absl::StrCat(name, "_", stored.number()))
+      return NameHasMoved(*stored.field(), file, (*namesake)->number());
+    if (is_read) return absl::OkStatus();
     return absl::InvalidArgumentError(absl::StrCat(
-        stored.path(), " is field number ", stored.number(), " in ", row_group_.file().name(),
-        " but number ", (*namesake)->number(), " in a later file; the table calls the first ",
-        counterpart.path(), ", so read that too, or leave the file out"));
+        stored.path(), " is field number ", stored.number(), " in ", file, " but number ",
+        (*namesake)->number(), " in a later file; the table calls the first ", counterpart.path(),
+        ", so read that too, or leave the file out"));
   }
 
   absl::Status VisitUnknownFields(const Column& stored, const Column& wanted_message) {
@@ -124,6 +138,7 @@ class SourceFinder {
   const ColumnMatch& match_;
   const RecordAdapter* adapter_;
   const Projection& needed_;
+  bool checks_names_;
 };
 
 }  // namespace
@@ -131,8 +146,9 @@ class SourceFinder {
 absl::StatusOr<std::optional<Projection>> SourcesOfConversion(const RowGroupReader& row_group,
                                                               const ColumnMatch& match,
                                                               const RecordAdapter* adapter,
-                                                              const Projection& needed) {
-  SourceFinder finder(row_group, match, adapter, needed);
+                                                              const Projection& needed,
+                                                              bool checks_names) {
+  SourceFinder finder(row_group, match, adapter, needed, checks_names);
   PIN_RETURN_IF_ERROR(finder.Visit(match.file().columns(), match.table().columns()));
   return finder.converts ? std::optional(std::move(finder.sources)) : std::nullopt;
 }

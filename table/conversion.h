@@ -11,11 +11,13 @@
 namespace pinstripe {
 
 // The file's columns from which those that are `needed` of the table have to be made. Nothing if
-// all can be read as they are. `adapter` is null if the schemas were inferred.
+// all can be read as they are. `adapter` is null if the schemas were inferred. With
+// `checks_names`, a column whose name stands for another field in the file is InvalidArgument.
 absl::StatusOr<std::optional<Projection>> SourcesOfConversion(const RowGroupReader& row_group,
                                                               const ColumnMatch& match,
                                                               const RecordAdapter* adapter,
-                                                              const Projection& needed);
+                                                              const Projection& needed,
+                                                              bool checks_names);
 
 // The result has the same pages. `first_record` is the row group's place in its file, for errors.
 absl::StatusOr<OpenRowGroup> Convert(const RowGroupReader& row_group, const Projection& sources,

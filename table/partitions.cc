@@ -2,9 +2,11 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace pinstripe {
 namespace {
@@ -43,6 +45,17 @@ std::vector<PartitionKey> PartitionKeysOf(std::span<const std::string> paths) {
     }
   }
   return keys;
+}
+
+std::optional<std::string> WarningOfLostValue(const PartitionKey& key, const std::string& output) {
+  const std::optional<std::string>& value = key.values[0];
+  std::error_code ignored;
+  const std::vector<PartitionKey> kept =
+      PartitionKeysOf(std::vector<std::string>{std::filesystem::absolute(output, ignored)});
+  const auto same = std::ranges::find(kept, key.name, &PartitionKey::name);
+  if (!value.has_value() || (same != kept.end() && same->values[0] == value)) return std::nullopt;
+  return absl::StrCat("the output does not keep the inputs' ", key.name,
+                      " unless it is moved into a folder ", key.name, "=", *value);
 }
 
 }  // namespace pinstripe

@@ -17,4 +17,7 @@ struct PartitionKey {
 // In the order in which they first occur. Of two folders with one key, the inner one counts.
 std::vector<PartitionKey> PartitionKeysOf(std::span<const std::string> paths);
 
+// A warning if all inputs share a value for `key`, and `output` does not lie in such a folder.
+std::optional<std::string> WarningOfLostValue(const PartitionKey& key, const std::string& output);
+
 }  // namespace pinstripe

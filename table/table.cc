@@ -25,8 +25,9 @@ absl::StatusOr<std::vector<const Column*>> StoredColumns(const RowGroupReader& r
 }
 
 absl::StatusOr<std::shared_ptr<const Table>> Table::Open(const std::vector<std::string>& patterns,
-                                                         const ReadOptions& options) {
+                                                         const ReadOptions& options, Names names) {
   std::shared_ptr<Table> table(new Table);
+  table->names_ = names;
   table->file_system_ = options.file_system;
   PIN_ASSIGN_OR_RETURN(table->paths_, options.file_system->FindAll(patterns));
   if (table->paths_.empty()) return absl::InvalidArgumentError("a table needs at least one file");
@@ -127,6 +128,15 @@ absl::StatusOr<bool> Table::HasNumberOutside(const Schema& version, std::string_
   return false;
 }
 
+absl::Status Table::CheckSchemaKeepsNames() const {
+  absl::flat_hash_set<const Version*> seen = {nullptr};
+  for (const File& file : files_) {
+    if (schema().inferred() || !seen.insert(file.version).second) continue;
+    PIN_RETURN_IF_ERROR(CheckKeepsNames({file.contents->schema, file.contents->name}, schema()));
+  }
+  return absl::OkStatus();
+}
+
 RecordOrder Table::order() const {
   return files_.size() == 1 ? files_[0].contents->order : RecordOrder();
 }
@@ -145,7 +155,8 @@ absl::StatusOr<OpenRowGroup> Table::OpenPart(size_t part, const Projection& need
     if (version->renumbering) row_group.TakeColumnsOfTable(*version->renumbering);
     const RecordAdapter* adapter = version->adapter ? &*version->adapter : nullptr;
     PIN_ASSIGN_OR_RETURN(const std::optional<Projection> sources,
-                         SourcesOfConversion(row_group, version->conversion, adapter, needed));
+                         SourcesOfConversion(row_group, version->conversion, adapter, needed,
+                                             names_ == Names::kMatter));
     if (sources.has_value()) {
       return Convert(row_group, *sources, version->conversion, adapter, needed,
                      parts_[part].first_record);

@@ -40,10 +40,15 @@ class Table {
     std::span<const PageInfo> pages;
   };
 
+  // Whether reading is refused where a field's name stands for another number in some file. It
+  // need not be if the caller has a schema of its own for the numbers.
+  enum class Names { kMatter, kAreIgnored };
+
   // Each pattern is a path, a folder or a glob. Of `options`, only the file system and the threads
   // count. Files whose schemas conflict are InvalidArgument.
   static absl::StatusOr<std::shared_ptr<const Table>> Open(const std::vector<std::string>& patterns,
-                                                           const ReadOptions& options);
+                                                           const ReadOptions& options,
+                                                           Names names = Names::kMatter);
 
   // What every file's records can be read as.
   const Schema& schema() const { return schemas_[0]; }
@@ -59,6 +64,9 @@ class Table {
   bool TakesFromFolder(size_t file, const PartitionKey& key) const {
     return key.values[file].has_value() && !stored_schema(file).columns().ChildNamed(key.name).ok();
   }
+  // Fails if one file of schema() could not stand for the table, since a name has been used for two
+  // fields, and nothing would tell which one a record meant.
+  absl::Status CheckSchemaKeepsNames() const;
   // Of all records, from the first part to the last.
   RecordOrder order() const;
 
@@ -101,6 +109,7 @@ class Table {
                                         IntegerRange range) const;
 
   std::shared_ptr<const FileSystem> file_system_;
+  Names names_ = Names::kMatter;
   std::vector<std::string> paths_;
   std::vector<File> files_;
   std::vector<Schema> schemas_;

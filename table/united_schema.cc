@@ -136,6 +136,25 @@ absl::StatusOr<Schema> Unite(std::span<const NamedSchema> versions,
   return CommonInferredSchema(schemas);
 }
 
+absl::Status CheckKeepsNames(const NamedSchema& version, const Schema& united) {
+  if (IsNumberedByPosition(version.schema.root())) return absl::OkStatus();
+  return ForEachCommonField(
+      version.schema.root(), united.root(),
+      [&](const FieldDescriptor& then, const FieldDescriptor& now, const std::string& /*path*/) {
+        const FieldDescriptor* heir = now.containing_type()->FindFieldByName(then.name());
+        return then.is_extension() || heir == nullptr || heir == &now
+                   ? absl::OkStatus()
+                   : NameHasMoved(then, version.name, heir->number());
+      });
+}
+
+absl::Status NameHasMoved(const FieldDescriptor& field, const std::string& file, int later_number) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      field.name(), " is field number ", field.number(), " in ", file, " but number ", later_number,
+      " in a later file, so records would not read as they did; leave the file out, or say what "
+      "each number means with merge --proto"));
+}
+
 absl::Status CheckReadableAs(const NamedSchema& stored, const Descriptor& wanted,
                              const std::string& wanted_name) {
   if (!stored.schema.inferred())

@@ -27,6 +27,12 @@ using StoresValuesOutside = std::function<absl::StatusOr<bool>(
 absl::StatusOr<Schema> Unite(std::span<const NamedSchema> versions,
                              const StoresValuesOutside& stores_values_outside = nullptr);
 
+// Fails if `united` has given the name of one of the fields of `version` to another field.
+absl::Status CheckKeepsNames(const NamedSchema& version, const Schema& united);
+// The error for that: `field` is in `file`, and its name now belongs to `later_number`.
+absl::Status NameHasMoved(const google::protobuf::FieldDescriptor& field, const std::string& file,
+                          int later_number);
+
 // Fails, naming the field, unless wire bytes of `stored` mean the same when parsed as `wanted`.
 // `wanted_name` says where that comes from, such as "the program".
 absl::Status CheckReadableAs(const NamedSchema& stored, const google::protobuf::Descriptor& wanted,

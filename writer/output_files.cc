@@ -29,6 +29,11 @@ std::string StemOf(const std::string& path) {
 
 }  // namespace
 
+std::string NameInSeriesAt(const std::string& path, absl::Time time) {
+  return absl::StrCat(StemOf(path), absl::FormatTime("%Y%m%dT%H%M%E6SZ", time, absl::UTCTimeZone()),
+                      kEnding);
+}
+
 absl::Status CheckOutputIsNotAnInput(const std::string& path, const WriteOptions& options,
                                      const std::vector<std::string>& inputs) {
   PIN_RETURN_IF_ERROR(CheckIsNoInput(path, inputs));
@@ -81,18 +86,16 @@ OutputFiles::OutputFiles(std::string path, Schema schema, RecordOrder order,
       skips_bad_(options.skip_bad),
       overwrites_(options.overwrite),
       is_written_in_place_(IsWrittenInPlace(path_)),
+      audience_(path_),
       keeps_partial_files_(rolls_) {
   if (!is_written_in_place_) audience_.NarrowTo(options.made_from);
 }
 
 bool OutputFiles::replaces() const { return file_.has_value() && WouldReplace(name_); }
 
-// Names made of the time sort in the order of writing, and no later run reuses them.
 std::string OutputFiles::NameInSeries(const std::string& path) {
   last_named_ = std::max(absl::Now(), last_named_ + absl::Microseconds(1));
-  return absl::StrCat(StemOf(path),
-                      absl::FormatTime("%Y%m%dT%H%M%E6SZ", last_named_, absl::UTCTimeZone()),
-                      kEnding);
+  return NameInSeriesAt(path, last_named_);
 }
 
 absl::Status OutputFiles::Open() {

@@ -15,6 +15,9 @@
 
 namespace pinstripe {
 
+// Names made of the time sort in the order of writing, and no later run reuses them.
+std::string NameInSeriesAt(const std::string& path, absl::Time time);
+
 inline bool Rolls(const WriteOptions& options) {
   return options.roll_bytes != 0 || options.roll_age_ms != 0;
 }

@@ -148,14 +148,24 @@ absl::Status WriteJob::AddMany(std::span<const std::string_view> records) {
   });
 }
 
+absl::Status WriteJob::AddSource(const std::string& path) {
+  PIN_RETURN_IF_ERROR(CheckOutputIsNotAnInput(files_.path(), options_, {path}));
+  if (!files_.IsMorePublicThan(path)) return absl::OkStatus();
+  // No other thread may be writing to the files meanwhile.
+  PIN_RETURN_IF_ERROR(writer_.Drain());
+  return files_.AddSource(path);
+}
+
+absl::Status WriteJob::AddSources(const std::vector<std::string>& paths) {
+  return Call([&] {
+    for (const std::string& path : paths) PIN_RETURN_IF_ERROR(FailOn(AddSource(path)));
+    return absl::OkStatus();
+  });
+}
+
 absl::Status WriteJob::AddFile(const std::string& path, std::optional<Framing> framing) {
   return Call([&] {
-    absl::Status status = CheckOutputIsNotAnInput(files_.path(), options_, {path});
-    if (status.ok() && files_.IsMorePublicThan(path)) {
-      // No other thread may be writing to the files meanwhile.
-      status = writer_.Drain();
-      if (status.ok()) status = files_.AddSource(path);
-    }
+    const absl::Status status = AddSource(path);
     if (IsStream(path)) ProtectRecords();
     PIN_RETURN_IF_ERROR(FailOn(status));
     return FailOn(

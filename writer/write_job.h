@@ -33,6 +33,7 @@ class WriteJob {
   // `fill` writes the record's `size` bytes.
   absl::Status AddChecked(size_t size, absl::FunctionRef<void(char*)> fill);
   absl::Status AddMany(std::span<const std::string_view> records);
+  absl::Status AddSources(const std::vector<std::string>& paths);
   absl::Status AddFile(const std::string& path, std::optional<Framing> framing);
   absl::Status AddInput(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
   absl::Status Flush();
@@ -52,6 +53,7 @@ class WriteJob {
   absl::Status Call(absl::FunctionRef<absl::Status()> work);
   absl::Status FailIfThrows(absl::FunctionRef<absl::Status()> work);
   absl::Status Split(absl::StatusOr<std::unique_ptr<SequentialInput>> input, Framing framing);
+  absl::Status AddSource(const std::string& path);
   const TextSyntax& SyntaxFor(Framing framing);
   // Makes room for a record from the caller, and returns its offset in the batch's text.
   size_t BeginRecord(size_t size);

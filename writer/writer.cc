@@ -59,6 +59,12 @@ absl::Status Writer::WriteFrom(const std::string& path, std::optional<Framing> f
   return job_->AddFile(path, framing);
 }
 
+absl::Status Writer::AddSources(const std::vector<std::string>& paths) {
+  return job_->AddSources(paths);
+}
+
+const Schema& Writer::schema() const { return job_->schema(); }
+
 absl::Status Writer::Flush() { return job_->Flush(); }
 
 absl::StatusOr<WriteSummary> Writer::Close() { return job_->Close(); }

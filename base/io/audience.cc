@@ -2,6 +2,7 @@
 
 #include <sys/xattr.h>
 
+#include <filesystem>
 #include <fstream>
 
 namespace pinstripe {
@@ -23,32 +24,56 @@ bool HasAccessList(const std::string& path) {
 
 }  // namespace
 
+Audience::Circle Audience::Circle::With(mode_t right, const std::string& path,
+                                        const struct stat& facts) {
+  if ((facts.st_mode & right << 3) == 0) return {kOwner};
+  if ((facts.st_mode & right) != 0) return {kEveryone};
+  return HasAccessList(path) ? Circle{kOwner} : Circle{kGroup, facts.st_gid};
+}
+
+Audience::Circle Audience::Circle::Reaching(const std::string& file, Circle already_limited_to) {
+  Circle circle;
+  std::error_code error;
+  auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
+  for (struct stat facts{}; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (stat(folder.c_str(), &facts) != 0) continue;
+    const Circle entering = With(S_IXOTH, folder, facts);
+    if (already_limited_to.Intersect(entering) != already_limited_to)
+      circle = circle.Intersect(entering);
+  }
+  return circle;
+}
+
+Audience::Circle Audience::Circle::Intersect(Circle other) const {
+  if (kind == kEveryone) return other;
+  return other.kind == kEveryone || other == *this ? *this : Circle{kOwner};
+}
+
+Audience::Audience(const std::string& output) : reaching_output_(Circle::Reaching(output, {})) {}
+
 void Audience::NarrowTo(const std::vector<std::string>& sources) {
   for (const std::string& source : sources) {
     const std::string path = source == "-" ? "/dev/stdin" : source;
     struct stat facts {};
-    if (circle_ == Circle::kOwner || stat(path.c_str(), &facts) != 0) continue;
+    if (readers_.kind == Circle::kOwner || stat(path.c_str(), &facts) != 0) continue;
     // An unnamed pipe has the mode 0600 whatever it carries.
     const bool is_named_pipe =
         S_ISFIFO(facts.st_mode) && !path.starts_with("/dev/") && !path.starts_with("/proc/");
     if (!S_ISREG(facts.st_mode) && !is_named_pipe) continue;
-    const bool group_reads = (facts.st_mode & S_IRGRP) != 0;
-    if (group_reads && (facts.st_mode & S_IROTH) != 0) continue;
-    const bool keeps_group =
-        group_reads && (is_everyone() || group_ == facts.st_gid) && !HasAccessList(path);
-    circle_ = keeps_group ? Circle::kGroup : Circle::kOwner;
-    group_ = facts.st_gid;
+    readers_ = readers_.Intersect(Circle::With(S_IROTH, path, facts))
+                   .Intersect(Circle::Reaching(path, reaching_output_));
   }
 }
 
 void Audience::OpenUp(const FileDescriptor& file) const {
-  if (circle_ == Circle::kGroup && fchown(file.get(), -1, group_) == 0)
+  if (readers_.kind == Circle::kGroup && fchown(file.get(), -1, readers_.group) == 0)
     fchmod(file.get(), 0660 & ~Umask());
 }
 
 mode_t Audience::Limit(mode_t mode, gid_t group) const {
   if (is_everyone()) return mode;
-  return mode & (circle_ == Circle::kGroup && group == group_ ? S_IRWXU | S_IRWXG : S_IRWXU);
+  return mode & (readers_ == Circle{Circle::kGroup, group} ? S_IRWXU | S_IRWXG : S_IRWXU);
 }
 
 }  // namespace pinstripe

@@ -17,8 +17,8 @@ using Paths = std::vector<std::string>;
 
 // "NAME.pin.partial" or "NAME.pin.2.partial".
 bool IsPartialFile(const std::string& path) {
-  return fnmatch("*.pin.partial", path.c_str(), 0) == 0 ||
-         fnmatch("*.pin.[0-9]*.partial", path.c_str(), 0) == 0;
+  return fnmatch("*.pin.partial", path.c_str(), FNM_CASEFOLD) == 0 ||
+         fnmatch("*.pin.[0-9]*.partial", path.c_str(), FNM_CASEFOLD) == 0;
 }
 
 // The end of a message, if there are files that are still being written.
@@ -40,7 +40,7 @@ std::string NoteOnMissing(const FileSystem& file_system, const std::string& patt
 }
 
 absl::StatusOr<Paths> FindInFolder(const FileSystem& file_system, const std::string& folder) {
-  PIN_ASSIGN_OR_RETURN(Paths files, FilesBelow(file_system, folder, "*.pin"));
+  PIN_ASSIGN_OR_RETURN(Paths files, FilesBelow(file_system, folder, "*.[pP][iI][nN]"));
   if (!files.empty()) return files;
   return absl::NotFoundError(
       absl::StrCat("the folder ", folder, " holds no .pin file",

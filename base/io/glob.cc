@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -153,7 +154,43 @@ class Walk {
   std::map<Place, std::string> pending_;
 };
 
+// The local folders, as if they held only one file, which need not exist.
+class WithOnlyOneFile final : public FileSystem {
+ public:
+  explicit WithOnlyOneFile(std::filesystem::path file) : file_(std::move(file)) {}
+
+  absl::StatusOr<std::unique_ptr<RandomAccessInput>> Open(const std::string& path) const override {
+    return absl::UnimplementedError(path);
+  }
+  absl::StatusOr<FileInfo> Examine(const std::string& path) const override {
+    const std::filesystem::path name = path;
+    if (name.filename() == file_.filename() && IsItsFolder(name.parent_path())) return FileInfo();
+    absl::StatusOr<FileInfo> info = Local()->Examine(path);
+    return info.ok() && info->is_folder ? info : absl::NotFoundError(path);
+  }
+  absl::StatusOr<std::vector<std::string>> List(const std::string& folder,
+                                                bool will_descend) const override {
+    absl::StatusOr<std::vector<std::string>> names = Local()->List(folder, will_descend);
+    if (names.ok() && IsItsFolder(folder)) names->push_back(file_.filename());
+    return names;
+  }
+
+ private:
+  bool IsItsFolder(const std::filesystem::path& folder) const {
+    std::error_code missing;
+    return std::filesystem::equivalent(folder / ".", file_.parent_path() / ".", missing);
+  }
+
+  std::filesystem::path file_;
+};
+
 }  // namespace
+
+bool WouldFind(const std::string& pattern, const std::string& path) {
+  std::error_code missing;
+  return !std::filesystem::is_regular_file(pattern, missing) &&
+         WithOnlyOneFile(path).Find(pattern).ok();
+}
 
 bool HasWildcards(std::string_view pattern) {
   for (size_t i = 0; i < pattern.size(); i += pattern[i] == '\\' ? 2 : 1) {

@@ -28,4 +28,7 @@ absl::StatusOr<std::vector<std::string>> FilesBelow(const FileSystem& file_syste
                                                     const std::string& folder,
                                                     const std::string& name_glob);
 
+// Whether the local folder or glob `pattern` would take in a new file at `path`.
+bool WouldFind(const std::string& pattern, const std::string& path);
+
 }  // namespace pinstripe

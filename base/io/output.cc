@@ -118,7 +118,7 @@ class AtomicOutput final : public StreamOutput {
   absl::Status AddSources(const std::vector<std::string>& paths) override {
     PIN_RETURN_IF_ERROR(process_.Check(name_));
     PIN_RETURN_IF_ERROR(CheckIsNoInput(name_, paths));
-    Audience audience;
+    Audience audience(name_);
     audience.NarrowTo(paths);
     if (audience.is_everyone()) return absl::OkStatus();
     struct stat own {};
@@ -138,7 +138,7 @@ class AtomicOutput final : public StreamOutput {
     struct stat own {};
     if (fstat(file_.get(), &own) != 0) return SystemError(name_, "examine");
     PIN_ASSIGN_OR_RETURN(PartialFile partial, PartialFile::CreateAnother(target_, 0600, name_));
-    CopyAccess(own, {}, partial.file);
+    CopyAccess(own, Audience(name_), partial.file);
     return std::make_unique<AtomicOutput>(std::move(partial), name_, target_, sync_);
   }
 

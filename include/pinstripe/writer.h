@@ -77,6 +77,10 @@ class Writer {
   // Writes every record of the file at `path`, or of standard input for "-". It may be compressed
   // with gzip, zstd or framed Snappy. The default framing is FramingOfName(path).
   absl::Status WriteFrom(const std::string& path, std::optional<Framing> framing = std::nullopt);
+  // Says that the records to come are from these files, as WriteOptions::made_from does.
+  absl::Status AddSources(const std::vector<std::string>& paths);
+
+  const Schema& schema() const;
 
   // Returns once all records so far are synced to the partial file, which from then on stays if
   // the writer fails, is destroyed or is killed; RecoverFile gives them back. Each call ends a row

@@ -116,6 +116,7 @@ void DefineSchema(py::module_& module) {
                   })
       .def("descriptor_set", [](const Schema& schema) { return py::bytes(schema.DescriptorSet()); })
       .def("type_name", [](const Schema& schema) { return std::string(schema.root().full_name()); })
+      .def("inferred", &Schema::inferred)
       .def("proto_text", &Schema::ProtoText);
 }
 
@@ -144,6 +145,23 @@ void DefineWriting(py::module_& module) {
              interruption.RunHere([&] {
                return self.Locked(
                    [&](Writer& writer) { return WriteArrow(stream, schema, writer, resources); });
+             });
+           })
+      .def("copy_scan",
+           [](Self& self, const std::string& pattern, const py::dict& given) {
+             ReadOptions options = ReadOptionsOf(given);
+             return Interruptibly(options.resources, [&] {
+               return self.Locked(
+                   [&](Writer& writer) { return CopyRecords(pattern, options, writer); });
+             });
+           })
+      .def("copy_result",
+           [](Self& self, const std::string& sql, const py::dict& given) {
+             QueryOptions options = QueryOptionsOf(given);
+             return Interruptibly(options.resources, [&]() -> absl::StatusOr<bool> {
+               absl::StatusOr<Query> query = Query::Prepare(sql, options);
+               if (!query.ok()) return query.status();
+               return self.Locked([&](Writer& writer) { return CopyRecords(*query, writer); });
              });
            })
       .def("flush", [](Self& self) { self.Run([](Writer& writer) { return writer.Flush(); }); })
@@ -220,6 +238,12 @@ void DefineQuerying(py::module_& module) {
       .def("column_names",
            [](Guarded<Query>& self) {
              return self.Briefly([](Query& query) { return query.column_names(); });
+           })
+      .def("schema",
+           [](Guarded<Query>& self) {
+             absl::StatusOr<Schema> schema;
+             self.RunHere([&](Query& query) { return (schema = query.RecordSchema()).status(); });
+             return *schema;
            })
       .def("table",
            [](Guarded<Query>& self, size_t width, uint64_t max_rows) {

@@ -38,6 +38,10 @@ class Stores:
         """The files that an earlier search found, if there was one."""
         return self._matches.get(pattern, [])
 
+    def files(self) -> list[bytes]:
+        """The files that all searches have found."""
+        return [path.removeprefix(b"file://") for paths in self._matches.values() for path in paths]
+
     def hide_secrets(self, pattern: bytes) -> bytes:
         return os.fsencode(self._hide(os.fsdecode(pattern)))
 

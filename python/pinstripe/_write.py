@@ -1,7 +1,10 @@
 """Writing files, from messages, bytes, Arrow or other files."""
 
 import os
+import sys
+import threading
 import warnings
+import weakref
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import chain
 from types import TracebackType
@@ -10,6 +13,7 @@ from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
 from . import _native
 from ._arrow_input import ArrowInput
 from ._schema import MessageType, PathLike, schema_of
+from ._stored import StoredRecords
 
 
 class WriteOptions(TypedDict, total=False):
@@ -84,6 +88,10 @@ class Writer:
         self._writer: _native.Writer | None = _native.Writer(
             os.fsencode(path), self._schema, _checked(options)
         )
+        if util := sys.modules.get("multiprocessing.util"):
+            _finish_when_worker_ends(self)
+            # A worker forgets the finalizers that were made while it imported the program.
+            util.register_after_fork(self, _finish_when_worker_ends)
 
     def write(self, record: Any) -> None:
         """Adds a message, or the bytes of one. A bad one is a ValueError, and leaves no trace."""
@@ -93,7 +101,10 @@ class Writer:
         """Adds messages or their bytes from any iterable, or the rows of an Arrow table or stream.
 
         It is faster than `write`, but bad bytes fail the whole file, perhaps in a later call.
+        A `Table`, a `Scan` or a `Result` of the writer's type is copied exactly as it is stored.
         """
+        if (stored := StoredRecords.of(records)) and stored.copy_to(self._open()):
+            return
         if hasattr(records, "__arrow_c_stream__"):
             with records if isinstance(records, ArrowInput) else ArrowInput(records) as stream:
                 self._open().write_arrow(stream, self._schema, self._threads)
@@ -146,6 +157,22 @@ class Writer:
         raise TypeError(f"the file holds {self._type_name}, not {found}")
 
 
+def _finish_when_worker_ends(writer: Writer) -> None:
+    """A multiprocessing worker leaves by os._exit, which runs none of the usual cleanup."""
+    import multiprocessing.util
+
+    def finish(reference: "weakref.ref[Writer]") -> None:
+        if (still_open := reference()) is not None and still_open._writer is not None:
+            # The worker would wait for its other threads only afterwards, and they may be writing.
+            threading._shutdown()  # type: ignore[attr-defined]
+            still_open._writer = None
+
+    is_own = writer._writer is not None and not writer._writer.is_inherited()
+    if is_own and multiprocessing.parent_process() is not None:
+        # After the finalizers of queues and pools, whose priorities go down to -5.
+        multiprocessing.util.Finalize(writer, finish, (weakref.ref(writer),), exitpriority=-100)
+
+
 def _with_type(records: Any) -> tuple[Any, MessageType]:
     if not hasattr(records, "__arrow_c_stream__"):
         rest = iter(records)
@@ -167,13 +194,18 @@ def write(
     """Writes messages, their bytes, or any Arrow table or stream to a new file.
 
     `type` is their message class. By default it is that of the first message, or is derived from
-    the Arrow schema. What it cannot hold is a ValueError that names the column.
+    the Arrow schema. What it cannot hold is a ValueError that names the column. A `Table`, a
+    `Scan` or a `Result` keeps its own type, its exact records and the privacy of its files.
 
     After a failure, the records that an iterator or a stream has given are kept as by a `Writer`.
     `overwrite=True` lets it replace what is no .pin file, or replace records by none.
     """
     # What a list or a table holds is not lost if this fails.
-    options.setdefault("keep_unfinished", not isinstance(records, Sized))
+    stored = StoredRecords.of(records)
+    options.setdefault("keep_unfinished", not (stored or isinstance(records, Sized)))
+    if stored:
+        options["made_from"] = [*_names_of(options.get("made_from", ())), *stored.files()]
+        records, type = stored, type or stored.schema()
     if type is None:
         records, type = _with_type(records)
     with Writer(path, type, **options) as writer:

@@ -199,6 +199,8 @@ bool ResultRecords::IsWhole() const {
 bool ResultRecords::PlanWholeRecords(std::span<const std::string> implied_keys) {
   std::vector<const Member*> keys;
   std::vector<WantedField> added;
+  for (const Route& route : selected_[0].routes[0])
+    Check(route.scan->table().CheckSchemaKeepsNames());
   for (const Selected& selected : selected_) {
     if (selected.from != Selected::From::kFolder) continue;
     const Member* member = selected.member;

@@ -64,8 +64,7 @@ class SchemaCopy {
 // Declared files are matched by number. So the number follows from the name, and lies at the far
 // end of the range, which later versions of the type are least likely to use.
 int NumberForName(const std::string& name) {
-  constexpr uint32_t kChoices = 1 << 24;
-  return pb::FieldDescriptor::kMaxNumber - static_cast<int>(MaskedCrc32c(name) % kChoices);
+  return pb::FieldDescriptor::kMaxNumber - static_cast<int>(MaskedCrc32c(name) % kAddedNumbers);
 }
 
 template <typename Range>

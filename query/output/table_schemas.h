@@ -23,6 +23,9 @@ struct WantedField {
   bool repeated = false;
 };
 
+// The fields that WithAddedFields adds to a declared type have this many of the highest numbers.
+inline constexpr int kAddedNumbers = 1 << 24;
+
 // `table` with optional fields after those of its root, for values from outside the records, such
 // as the keys of folders. Files of the two schemas can be one table.
 Schema WithAddedFields(const Schema& table, std::span<const WantedField> added);

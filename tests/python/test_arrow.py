@@ -77,7 +77,7 @@ def test_a_scan_picks_records_and_leaves_them_unpruned(requests):
 
 def test_arrow_goes_back_into_the_same_records(requests, request_type, tmp_path):
     table = pinstripe.open(requests)
-    pinstripe.write(tmp_path / "copy.pin", table.scan(), request_type)
+    pinstripe.write(tmp_path / "copy.pin", checked_table(table.scan()), request_type)
     assert list(pinstripe.open(tmp_path / "copy.pin").records()) == list(table.records())
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import subprocess
+import tempfile
 
 import pyarrow as pa
 import pytest
@@ -169,3 +170,67 @@ def test_recover_finds_the_copy_of_a_pipe(shell):
     shell("pinstripe recover out.pin.partial -o saved.pin")
     assert shell("pinstripe cat saved.pin").stdout == LINES
     assert "out.pin.input1.partial" in shell("pinstripe shred in.jsonl -o out.pin").stderr
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "mode"),
+    [("700", "755", "600"), ("750", "755", "640"), ("711", "755", "644"), ("700", "700", "644")],
+)
+def test_a_private_folder_makes_its_files_private_inputs(shell, own, other, mode):
+    # The folders of pytest are private themselves.
+    with tempfile.TemporaryDirectory(dir="/tmp") as top:
+        shell(f"chmod 755 {top}; mkdir -m {own} {top}/a; mkdir -m {other} {top}/b; cp in.* {top}/a")
+        for command, name in (("shred a/in.jsonl", "out.pin"), ("cat a/in.pin", "out.jsonl")):
+            shell(f"cd {top}; pinstripe {command} -o b/{name}; pinstripe {command} -o a/{name}")
+            assert shell(f"cd {top}; stat -c %a b/{name} a/{name}").stdout.split() == [mode, "644"]
+
+
+def test_a_merge_does_not_join_the_table_that_it_reads(shell):
+    shell("mkdir -p t/sub t/_new; cp in.pin t/a.pin; ln -s t link")
+    for arguments in (
+        "t -o t/all.pin",
+        "t -o link/sub/ALL.PIN",
+        "'t/*.pin' -o t/all.pin",
+        "'t/*.pin' -o t/all --roll-size 1MB",
+        "'*/*' -o t/all",
+    ):
+        assert "each record twice" in shell(f"pinstripe merge {arguments}", 1).stderr
+    shell("pinstripe merge t -o t/_new/all.pin; pinstripe merge 't/a*.pin' -o t/day.pin")
+
+
+def test_a_glob_after_o_does_not_replace_its_first_file(shell):
+    shell("mkdir t; cp in.pin t/b.pin; echo '{\"z\":1}' | pinstripe shred - -o t/a.pin")
+    assert "first match of a glob" in shell("pinstripe merge -o t/*.pin", 2).stderr
+    assert shell("pinstripe cat t/a.pin").stdout == '{"z":1}\n'
+    shell("pinstripe merge -o new.pin t/*.pin; pinstripe merge t/*.pin -o new.pin")
+    shell("pinstripe merge -o new.pin t; pinstripe merge -o t/*.pin --overwrite")
+
+
+def test_a_folder_has_its_files_in_any_case_of_letters(shell):
+    shell("mkdir t; pinstripe shred in.jsonl -o t/a.pin; pinstripe shred in.jsonl -o t/B.PIN")
+    assert shell("pinstripe cat t").stdout == 2 * LINES
+
+
+def test_the_key_of_a_folder_is_not_lost_without_a_word(shell):
+    shell("""mkdir -p h=a h=b t/h=a; echo '{"h":"z"}' > h=a/x.json; echo '{"n":2}' > h=b/x.json""")
+    assert "folders differ in h" in shell("pinstripe shred 'h=*/*' -o t.pin", 1).stderr
+    shell("""echo '{"h":"y"}' > h=b/x.json; pinstripe shred 'h=*/*' -o t.pin; cp in.pin h=a""")
+    assert "does not keep the inputs' h" in shell("pinstripe merge h=a -o t.pin").stderr
+    assert "does not keep" not in shell("pinstripe merge h=a -o t/h=a/t.pin").stderr
+
+
+def test_a_key_that_is_given_twice_loses_no_value(shell, tmp_path):
+    entries = "".join(f'"{number}":{number},' for number in range(20))
+    (tmp_path / "m.proto").write_text('syntax = "proto3"; message M { map<string, int32> m = 1; }')
+    for line, flags, fault in (
+        ('{"o":{"a":1,"b":2,"a":3}}', "", "field o.a: it is given twice"),
+        ('{"a":null,"a":1}', "", "field a: it is given twice"),
+        ('{"m":{' + entries + '"7":8}}', "", 'the key "7" is given twice'),
+        ('{"m":{"k":1,"k":2}}', "--proto m.proto", 'the key "k" is given twice'),
+    ):
+        (tmp_path / "x.jsonl").write_text(f"{line}\n{{}}\n")
+        assert fault in shell(f"pinstripe shred x.jsonl {flags} -o x.pin", 1).stderr
+        shell(f"pinstripe shred x.jsonl {flags} -o x.pin --skip-bad")
+        assert (tmp_path / "x.pin.bad").read_text() == f"{line}\n"
+    shell(f"""echo '{{"m":{{{entries}"7":7}}}}' | pinstripe shred - -o same.pin""")
+    assert json.loads(shell("pinstripe cat same.pin").stdout)["m"] == {str(n): n for n in range(20)}

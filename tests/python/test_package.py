@@ -265,7 +265,8 @@ def test_merge_refuses_to_lose_folder_keys(nested, tmp_path):
         pinstripe.write(tmp_path / "logs" / day / "t.pin", nested[1])
     with pytest.raises(ValueError, match="folders differ in day"):
         pinstripe.merge(tmp_path / "logs", tmp_path / "all.pin")
-    assert pinstripe.merge(tmp_path / "logs/day=1", tmp_path / "all.pin").records == 6
+    with pytest.warns(RuntimeWarning, match="does not keep the inputs' day"):
+        assert pinstripe.merge(tmp_path / "logs/day=1", tmp_path / "all.pin").records == 6
 
 
 def test_verify_names_the_damage(edge, tmp_path):

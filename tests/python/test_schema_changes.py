@@ -327,3 +327,33 @@ def test_a_condition_on_a_widened_field_holds_or_is_refused(
         for condition in refused:
             with pytest.raises(ValueError, match=r"in some files|differs between the files"):
                 rows(f"SELECT COUNT(*) FROM (SELECT v FROM t) WHERE {condition}", source)
+
+
+def test_a_reused_name_is_not_hidden_in_one_file(version, table, tmp_path):
+    folder = table([version("int32 size = 1;")(size=3)], [version("int32 size = 2;")(size=4)])
+    with pytest.raises(ValueError, match=r"size is field number 1 in .* but number 2"):
+        pinstripe.merge(folder, tmp_path / "m.pin")
+    with pytest.raises(ValueError, match=r"size is field number 1 in .* but number 2"):
+        pinstripe.write(tmp_path / "m.pin", pinstripe.query("SELECT * FROM t", t=folder))
+    pinstripe.merge(folder, tmp_path / "m.pin", version("int32 old = 1; int32 size = 2;"))
+    assert rows("SELECT old, size FROM t", tmp_path / "m.pin") == [(3, 0), (0, 4)]
+
+
+@pytest.mark.parametrize(
+    "later", ["string dst = 2; string src = 3;", "string host = 2; string src = 3; string dst = 4;"]
+)
+@pytest.mark.parametrize("values", [{"src": "a", "dst": "b"}, {"dst": "b"}])
+def test_names_that_change_places_are_refused(later, values, version, table, tmp_path):
+    old, new = version("int32 id = 1; string src = 2; string dst = 3;"), version(later)
+    folder = table([old(id=1, **values)], [new(src="c", dst="d")])
+    assert rows("SELECT SUM(id) FROM t", folder) == [(1,)]
+    for read in (
+        lambda: rows("SELECT src FROM t", folder),
+        lambda: rows("SELECT src, dst FROM t", folder),
+        lambda: list(pinstripe.open(folder).serialized()),
+        lambda: pinstripe.merge(folder, tmp_path / "m.pin"),
+    ):
+        with pytest.raises(ValueError, match="say what each number means with merge --proto"):
+            read()
+    pinstripe.merge(folder, tmp_path / "m.pin", new)
+    assert rows("SELECT src FROM t", tmp_path / "m.pin") == [("b",), ("c",)]

@@ -159,3 +159,26 @@ def test_only_overwrite_replaces_another_kind_of_file_or_records_by_none(point, 
     with pytest.raises(FileExistsError, match="overwrite"):
         pinstripe.recover(path, tmp_path / "log")
     pinstripe.recover(path, tmp_path / "log", overwrite=True)
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_a_writer_left_open_in_a_worker_finishes_its_file(root, tmp_path, method):
+    (tmp_path / "program.py").write_text(f"""
+import multiprocessing, threading, time
+import pinstripe
+Point = pinstripe.load_type({str(root / "testdata/cases/edge3.proto")!r}, "Point")
+def begin():
+    global writer
+    writer = pinstripe.Writer("t.pin", Point)
+def add(x):
+    writer.write(Point(x=x))
+    if x == 98:
+        threading.Timer(0.2, add, [99]).start()
+if __name__ == "__main__":
+    pool = multiprocessing.get_context({method!r}).Pool(1, begin)
+    pool.map(add, range(99))
+    pool.close()
+    pool.join()
+""")
+    subprocess.run([sys.executable, "program.py"], cwd=tmp_path, check=True, timeout=60)
+    assert xs_in(tmp_path / "t.pin") == list(range(100))

@@ -218,9 +218,9 @@ TEST(JsonInference, DeepValuesComeBack) {
   EXPECT_EQ(RoundTrip(value), value + "\n");
 }
 
-TEST(JsonInference, LastValueOfARepeatedKeyCounts) {
-  EXPECT_EQ(RoundTrip(R"({"a":[1],"b":{"x":1},"c":null,"a":[2],"b":{"y":2},"c":3})"),
-            "{\"a\":[2],\"b\":{\"y\":2},\"c\":3}\n");
+TEST(JsonInference, ARepeatedKeyWithOneValueCountsOnce) {
+  EXPECT_EQ(RoundTrip(R"({"a":[1],"b":{"x":1},"c":null,"a":[1],"b":{"x":1},"c":null})"),
+            "{\"a\":[1],\"b\":{\"x\":1},\"c\":null}\n");
 }
 
 }  // namespace

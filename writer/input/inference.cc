@@ -215,9 +215,9 @@ absl::StatusOr<std::unique_ptr<SequentialInput>> SurveyedInput::Reopen() const {
   return std::make_unique<RepeatedInput>(std::move(file), *this);
 }
 
-absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool is_json,
-                                   const std::string& output, const WriteOptions& options,
-                                   uint64_t total_bytes, std::vector<SurveyedInput>& inputs) {
+absl::StatusOr<JsonSurvey> SurveyInputs(const std::vector<std::string>& paths, bool is_json,
+                                        const std::string& output, const WriteOptions& options,
+                                        uint64_t total_bytes, std::vector<SurveyedInput>& inputs) {
   constexpr uint64_t kThreadBytes = 16 << 20;
   RunSource source(paths, is_json, output, options, total_bytes, inputs);
   std::vector<JsonSurvey> surveys(ThreadCount(options.resources, kThreadBytes));
@@ -239,7 +239,7 @@ absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool i
   PIN_RETURN_IF_ERROR(ParallelFor(static_cast<int>(surveys.size()), surveys.size(), survey));
   PIN_RETURN_IF_ERROR(source.status);
   for (size_t i = 1; i < surveys.size(); ++i) surveys[0].Merge(std::move(surveys[i]));
-  return std::move(surveys[0]).Finish();
+  return std::move(surveys[0]);
 }
 
 std::optional<std::string> CopyOfPipeFor(const std::string& path) {

@@ -11,7 +11,7 @@
 #include "base/io/input.h"
 #include "pinstripe/options.h"
 #include "pinstripe/output.h"
-#include "pinstripe/schema.h"
+#include "text/json/inferred/survey.h"
 
 namespace pinstripe {
 
@@ -34,9 +34,9 @@ struct SurveyedInput {
 
 // Unless `is_json`, an input has to be named as JSON or to start as JSON does. It fills `inputs`
 // even if it fails. Pipes are copied beside `output`.
-absl::StatusOr<Schema> InferSchema(const std::vector<std::string>& paths, bool is_json,
-                                   const std::string& output, const WriteOptions& options,
-                                   uint64_t total_bytes, std::vector<SurveyedInput>& inputs);
+absl::StatusOr<JsonSurvey> SurveyInputs(const std::vector<std::string>& paths, bool is_json,
+                                        const std::string& output, const WriteOptions& options,
+                                        uint64_t total_bytes, std::vector<SurveyedInput>& inputs);
 
 // `path`, if it is named as the copy of a pipe is. Or, if it is the partial file that a dead writer
 // had not yet begun, the one copy that this has left.

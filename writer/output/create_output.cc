@@ -20,7 +20,7 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path,
       PIN_ASSIGN_OR_RETURN(packing, PackingFor(path, *options.content));
     }
     PIN_RETURN_IF_ERROR(CheckIsNoInput(path, options.made_from));
-    Audience audience;
+    Audience audience(path);
     if (!IsWrittenInPlace(path)) audience.NarrowTo(options.made_from);
     PIN_ASSIGN_OR_RETURN(std::unique_ptr<Output> output, OpenOutput(path, sync, audience));
     output = Compressing(std::move(output), packing);

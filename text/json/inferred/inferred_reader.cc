@@ -5,6 +5,7 @@
 #include "schema/inferred.h"
 #include "text/json/inferred/shape.h"
 #include "text/json/inferred/slots.h"
+#include "text/json/scan/map_keys.h"
 #include "text/json/scan/record_walker.h"
 #include "text/json/scan/time_text.h"
 #include "text/json/scan/unknown_key.h"
@@ -24,9 +25,6 @@ class InferredReader final : public RecordWalker {
         drop_unknown_keys_(drop_unknown_keys) {}
 
  private:
-  // Field numbers that a later use of their key replaces, up to where in the object's wire bytes.
-  using Replaced = absl::flat_hash_map<uint32_t, const char*>;
-
   char* Read(char* out) override {
     const char* token = tokens_.Take();
     if (*token != '{') {
@@ -147,19 +145,22 @@ class InferredReader final : public RecordWalker {
   [[gnu::noinline]] char* Map(Slot& slot, const char* token, int depth, char* out) {
     if (slot.map_values == nullptr) Misfit(token);
     if (!tokens_.Enter('}')) return Spell(slot, "{}", out);
+    const char* const begin = out;
+    MapKeys keys;
     do {
       char* const length = slot.object.Write(out);
       length[1] = static_cast<char>(MakeTag(1, WireType::kDelimited));
       out = WriteDelimited(tokens_.TakeKey(), length + 2);
+      keys.Add(out, out - length);
       out = CloseLength(length, Value(*slot.map_values, tokens_.Take(), depth + 1, out));
     } while (tokens_.Next('}'));
+    keys.Check(Written(begin, out), token);
     return out;
   }
 
   [[gnu::noinline]] char* Members(ObjectSlots& object, int depth, char* out) {
     char* const begin = out;
     const uint64_t serial = ++objects_;
-    std::unique_ptr<Replaced> replaced;
     auto* previous = object.keys.start();
     for (bool more = tokens_.Enter('}'); more; more = tokens_.Next('}')) {
       const char* const key_token = tokens_.Peek();
@@ -173,29 +174,26 @@ class InferredReader final : public RecordWalker {
       }
       previous = entry;
       Slot& slot = entry->value;
-      if (std::exchange(slot.last_object, serial) == serial) [[unlikely]]
-        NoteReplaced(slot, out, replaced);
+      if (std::exchange(slot.last_object, serial) == serial) [[unlikely]] {
+        RequireSameValue(slot, depth + 1, begin, out);
+        continue;
+      }
       out = Value(slot, tokens_.Take(), depth + 1, out);
     }
-    return replaced == nullptr ? out : RemoveReplaced(*replaced, begin, out);
-  }
-
-  [[gnu::noinline]] static void NoteReplaced(const Slot& slot, const char* out,
-                                             std::unique_ptr<Replaced>& replaced) {
-    if (replaced == nullptr) replaced = std::make_unique<Replaced>();
-    for (const uint32_t number : {slot.number, slot.spelling.number()}) (*replaced)[number] = out;
-  }
-
-  // Of a key that is given twice the last value counts, where the wire format would merge them.
-  char* RemoveReplaced(const Replaced& replaced, char* out, const char* end) const {
-    PaddedView rest = Written(out, end);
-    for (WireField field; !rest.empty() && TakeField(rest, kMaxNesting, field) == nullptr;) {
-      const auto found = replaced.find(NumberOf(field.tag));
-      if (found != replaced.end() && field.whole.data() < found->second) continue;
-      std::memmove(out, field.whole.data(), field.whole.size());
-      out += field.whole.size();
-    }
     return out;
+  }
+
+  // Takes the value of a key that the object's wire bytes, from `begin` to `out`, already have.
+  [[gnu::noinline]] void RequireSameValue(Slot& slot, int depth, const char* begin, char* out) {
+    std::string earlier;
+    PaddedView rest = Written(begin, out);
+    for (WireField field; !rest.empty() && TakeField(rest, kMaxNesting, field) == nullptr;) {
+      const uint32_t number = NumberOf(field.tag);
+      if (number == slot.number || number == slot.spelling.number()) earlier += field.whole;
+    }
+    const char* const token = tokens_.Take();
+    if (earlier != std::string_view(out, Value(slot, token, depth, out)))
+      throw Fault{token, "it is given twice, with different values; keep one"};
   }
 
   Slots slots_;

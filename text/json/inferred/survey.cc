@@ -151,6 +151,14 @@ bool JsonSurvey::Add(const TextRun& run, uint64_t run_number) {
 
 void JsonSurvey::Merge(JsonSurvey&& other) { impl_->record.Merge(std::move(other.impl_->record)); }
 
+std::vector<std::string> JsonSurvey::KeysThatSomeRecordsLack() const {
+  std::vector<std::string> keys;
+  for (const auto& entry : impl_->record.keys.entries()) {
+    if (entry->value->count < impl_->record.object_count) keys.emplace_back(entry->key);
+  }
+  return keys;
+}
+
 absl::StatusOr<Schema> JsonSurvey::Finish() && {
   json::ChooseMaps(impl_->record);
   return json::SchemaFor(std::move(impl_->record));

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "pinstripe/schema.h"
 #include "text/text_syntax.h"
@@ -25,6 +27,9 @@ class JsonSurvey {
   // was none.
   bool Add(const TextRun& run, uint64_t run_number);
   void Merge(JsonSurvey&& other);
+
+  // Keys of the records themselves, not of the objects in them.
+  std::vector<std::string> KeysThatSomeRecordsLack() const;
 
   // A schema under which every good record comes back as it was.
   absl::StatusOr<Schema> Finish() &&;

@@ -3,6 +3,7 @@
 #include "base/scratch.h"
 #include "text/json/mapping/mapping_plan.h"
 #include "text/json/mapping/mapping_scalars.h"
+#include "text/json/scan/map_keys.h"
 #include "text/json/scan/record_walker.h"
 #include "text/json/scan/unknown_key.h"
 #include "wire/normaliser.h"
@@ -128,14 +129,18 @@ class MappingReader final : public RecordWalker {
     FieldMapping& key = entry.fields[0];
     FieldMapping& value = entry.fields[1];
     if (*token != '{') Mismatch(token, "an object");
+    const char* const begin = out;
+    MapKeys keys;
     for (bool more = tokens_.Enter('}'); more; more = tokens_.Next('}')) {
       char* const length = tag.Write(out);
-      token = tokens_.Take();
-      if (*token != '"') Tokens::Expected(token, "a key in double quotes");
-      out = Value(entry, key, token, key.tag.Write(length + 1));
+      const char* const name = tokens_.Take();
+      if (*name != '"') Tokens::Expected(name, "a key in double quotes");
+      out = Value(entry, key, name, key.tag.Write(length + 1));
+      keys.Add(out, out - length);
       tokens_.TakeColon();
       out = CloseLength(length, Value(entry, value, tokens_.Take(), value.tag.Write(out)));
     }
+    keys.Check(Written(begin, out), token);
     return out;
   }
 
