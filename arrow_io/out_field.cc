@@ -115,7 +115,7 @@ class OutFieldMaker {
     list.children[0].name = is_map ? "entries" : "item";
     if (const pb::FieldDescriptor* nulls =
             restores_nulls_ && descriptor != nullptr ? NullsOf(*descriptor) : nullptr)
-      list.nulls = &Read(*FindChild(*field.parent, nulls->name()));
+      list.nulls = FindChild(*field.parent, nulls->name());
     return list;
   }
 
@@ -123,16 +123,15 @@ class OutFieldMaker {
     if (field.type.is_time() && !extra_.empty() && field.column != nullptr &&
         extra_.contains(field.column->Child(kUnknownFieldsNumber)))
       query::Fail(field.path(), " has unknown fields, for which an Arrow time has no place");
-    if (field.type.kind != Kind::kMessage) return Typed(ScalarFormat(field), &Read(field));
+    if (field.type.kind != Kind::kMessage) return Typed(ScalarFormat(field), &field);
     const pb::Descriptor* type = field.type.message_type;
     const bool is_whole = field.whole && !choice_.contains(&field);
     if (is_whole && ((field.column != nullptr && field.column->kept_as_bytes()) ||
                      std::ranges::count(open_types_, type) > 0))
-      return Typed("z", &Read(field));
-    if (is_whole && options_.lossless && IsMessageSet(*type)) return Typed("z", &Read(field));
+      return Typed("z", &field);
+    if (is_whole && options_.lossless && IsMessageSet(*type)) return Typed("z", &field);
     OutField message = Struct(field);
-    if (message.children.empty() && is_whole && !FieldsOf(*type).empty())
-      return Typed("z", &Read(field));
+    if (message.children.empty() && is_whole && !FieldsOf(*type).empty()) return Typed("z", &field);
     if (NoteOfColumn(field) == kWrapperNote && message.children.size() == 1 &&
         message.children[0].type.is_list()) {
       message = OutField(std::move(message.children[0]));
@@ -140,8 +139,7 @@ class OutFieldMaker {
       // Parquet and some readers have no struct without fields.
       message = Typed("b");
     }
-    if (Field* presence = field.repeated ? nullptr : Presence(field))
-      message.presence = &Read(*presence);
+    if (Field* presence = field.repeated ? nullptr : Presence(field)) message.presence = presence;
     return message;
   }
 
@@ -176,11 +174,6 @@ class OutFieldMaker {
     }
   }
 
-  static const Field& Read(Field& field) {
-    MarkRead(field);
-    return field;
-  }
-
   const Choice& choice_;
   bool restores_nulls_;
   const ArrowOptions& options_;
@@ -188,6 +181,15 @@ class OutFieldMaker {
   std::vector<const pb::Descriptor*> open_types_;
   size_t count_ = 0;
 };
+
+void AddFieldsRead(const OutField& out, query::WantedFields& wanted) {
+  if (out.field != nullptr)
+    (out.children.empty() ? wanted.values : wanted.scopes).push_back(out.field);
+  for (const Field* field : {out.presence, out.nulls}) {
+    if (field != nullptr) wanted.values.push_back(field);
+  }
+  for (const OutField& child : out.children) AddFieldsRead(child, wanted);
+}
 
 struct SchemaTexts {
   std::string format;
@@ -232,6 +234,12 @@ OutField DescribeRecords(Field& root, const Choice& choice, bool restores_nulls,
   OutField records = OutFieldMaker(choice, restores_nulls, options, extra).Struct(root);
   records.field = &root;
   return records;
+}
+
+query::WantedFields FieldsRead(const OutField& records) {
+  query::WantedFields wanted;
+  AddFieldsRead(records, wanted);
+  return wanted;
 }
 
 void ExportSchema(const OutField& records, const Metadata& metadata, ArrowSchema& out) {

@@ -9,7 +9,7 @@
 
 #include "arrow_io/arrow_type.h"
 #include "pinstripe/arrow.h"
-#include "query/expr/relation.h"
+#include "query/plan/required_fields.h"
 
 namespace pinstripe::arrow_io {
 
@@ -33,10 +33,13 @@ using Choice = absl::flat_hash_map<const query::Field*, std::vector<query::Field
 
 using Columns = absl::flat_hash_set<const Column*>;
 
-// Marks what has to be read. `restores_nulls` is for records whose lists nothing has pruned. The
+// `restores_nulls` is for records whose lists nothing has pruned. The
 // spellings and unknown fields that are among `extra` get members too.
 OutField DescribeRecords(query::Field& root, const Choice& choice, bool restores_nulls,
                          const ArrowOptions& options, const Columns& extra = {});
+
+// What filling the arrays of `records` reads.
+query::WantedFields FieldsRead(const OutField& records);
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 

@@ -142,17 +142,18 @@ class PlanSource final : public BatchSource {
         records_(DescribeRecords(query_.relation().root(), {}, false, arrow)),
         max_offset_(arrow.max_offset) {
     if (arrow.share.count != 1) query_.Restrict(arrow.share);
-    if (!arrow.partials.empty()) query_.Gatherer().UsePartials(arrow.partials);
+    if (!arrow.partials.empty()) query_.UsePartials(arrow.partials);
   }
 
   PlanSource(const std::string& pattern, const ReadOptions& options, const ArrowOptions& arrow)
       : query_(pattern, Abandonable(options)), max_offset_(arrow.max_offset) {
     Columns extra;
     if (arrow.lossless) {
-      const query::Operator* scan = &query_.top();
-      while (scan->input() != nullptr) scan = scan->input();
-      extra = ColumnsInUse(SourceOfScan(*scan).table());
-      metadata_ = TypeOfRows(SourceOfScan(*scan));
+      query::PlanNode* scan = query_.top_of_result();
+      while (!scan->inputs.empty()) scan = &scan->input();
+      const query::ScanSource& source = *scan->As<query::ScanStep>()->source;
+      extra = ColumnsInUse(source.table());
+      metadata_ = TypeOfRows(source);
     }
     Field& root = query_.relation().root();
     records_ = DescribeRecords(root, ChooseColumns(options.columns, root), true, arrow, extra);
@@ -172,7 +173,7 @@ class PlanSource final : public BatchSource {
       for (ArrowOwned<ArrowArray>& batch : collectors[worker].Take())
         query::Check(emit(std::move(batch)));
     };
-    return query_.Catch([&] { query_.Run({collect, deliver}); });
+    return query_.Catch([&] { query_.Run(FieldsRead(records_), {collect, deliver}); });
   }
 
  private:

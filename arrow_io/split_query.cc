@@ -1,7 +1,6 @@
 #include "pinstripe/split_query.h"
 
 #include "arrow_io/out_field.h"
-#include "query/exec/scan/scan.h"
 #include "query/prepared_query.h"
 
 namespace pinstripe {
@@ -13,11 +12,15 @@ absl::StatusOr<Result> WithPlan(std::string_view sql, const QueryOptions& option
   Result result;
   PIN_RETURN_IF_ERROR(query::Catch(sql, [&] {
     query::PreparedQuery prepared(sql, options);
-    // A partial state holds the fields that are read, which must be those that will finish it.
-    arrow_io::DescribeRecords(prepared.relation().root(), {}, false, {});
     result = work(prepared);
   }));
   return result;
+}
+
+// A partial state holds the fields that are read, which must be those that will finish it.
+query::Splittable& GathererOf(query::PreparedQuery& prepared) {
+  return prepared.Gatherer(
+      FieldsRead(arrow_io::DescribeRecords(prepared.relation().root(), {}, false, {})));
 }
 
 }  // namespace
@@ -25,7 +28,7 @@ absl::StatusOr<Result> WithPlan(std::string_view sql, const QueryOptions& option
 absl::StatusOr<QuerySplit> SplitQuery(std::string_view sql, const QueryOptions& options) {
   return WithPlan<QuerySplit>(sql, options, [](query::PreparedQuery& prepared) {
     const query::Split split = prepared.Split();
-    return QuerySplit{RowGroupCount(*split.scan), split.gatherer != nullptr};
+    return QuerySplit{split.scan->source->table().parts().size(), split.gatherer != nullptr};
   });
 }
 
@@ -34,7 +37,7 @@ absl::StatusOr<std::string> RunShare(std::string_view sql, const QueryOptions& o
   return WithPlan<std::string>(sql, options, [&](query::PreparedQuery& prepared) {
     prepared.Restrict(share);
     Buffer<char> partial;
-    prepared.Gatherer().SavePartial(prepared.settings(), partial);
+    GathererOf(prepared).SavePartial(prepared.settings(), partial);
     return std::string(partial.view());
   });
 }
@@ -44,7 +47,7 @@ absl::StatusOr<std::string> MergePartials(std::string_view sql, const QueryOptio
   return WithPlan<std::string>(sql, options, [&](query::PreparedQuery& prepared) {
     const std::vector<std::string_view> views(partials.begin(), partials.end());
     Buffer<char> merged;
-    prepared.Gatherer().MergePartials(prepared.settings(), views, merged);
+    GathererOf(prepared).MergePartials(prepared.settings(), views, merged);
     return std::string(merged.view());
   });
 }

@@ -11,7 +11,7 @@ set(library_folders
   query/runtime query/values query/index query/functions query/aggregates query/expr
   query/exec/core query/exec/spill query/exec/scan query/exec/stream query/exec/sort
   query/exec/group query/exec/join query/exec/window
-  query/sql query/plan query/plan/bind query/output query
+  query/sql query/plan query/plan/passes query/plan/bind query/output query
   arrow_io
   library/inspect library/inspect/html library)
 
@@ -22,5 +22,5 @@ set(python_folders python/native)
 # Their code runs once for a query or a command, and not for each record or page. So it is optimised
 # less, which makes it quicker to compile.
 set(cold_folders
-  query/expr query/sql query/plan query/plan/bind
+  query/expr query/sql query/plan query/plan/passes query/plan/bind
   library/inspect library/inspect/html)

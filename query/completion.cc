@@ -10,6 +10,7 @@
 #include "pinstripe/printable.h"
 #include "pinstripe/sql_text.h"
 #include "query/plan/bind/description.h"
+#include "query/plan/bind/select_binder.h"
 #include "query/plan/bind/window_functions.h"
 #include "query/sql/tokens.h"
 
@@ -193,7 +194,7 @@ class Completer {
       Plan plan;
       plan.statement.sql = Concat(with, " SELECT ", items, " FROM ", from);
       const auto offer = [&] {
-        PlanQuery(options_, plan);
+        BindQuery(options_, plan);
         if (!lists_columns) {
           for (const Field* step : NextSteps(*plan.columns[0].field)) OfferName(step->name);
         }

@@ -26,15 +26,16 @@ class Query::Impl : public query::PreparedQuery {
   // Runs the query. Each thread has a `Chunk`, made of `parameters`, which `produce` fills from
   // batches, returning its size in bytes, and `deliver` empties in the order of the result.
   template <typename Chunk, typename... Parameters>
-  void Run(absl::FunctionRef<size_t(ResultBatch&, Chunk&)> produce,
+  void Run(const query::WantedFields& wanted,
+           absl::FunctionRef<size_t(ResultBatch&, Chunk&)> produce,
            absl::FunctionRef<void(Chunk&)> deliver, const Parameters&... parameters) {
     std::deque<Chunk> chunks;
     for (int i = 0; i < settings().threads; ++i) chunks.emplace_back(parameters...);
-    PreparedQuery::Run({[&](int worker, query::Batch& batch) {
-                          ResultBatch result(batch, layout_);
-                          return produce(result, chunks[worker]);
-                        },
-                        [&](int worker) { deliver(chunks[worker]); }});
+    PreparedQuery::Run(wanted, {[&](int worker, query::Batch& batch) {
+                                  ResultBatch result(batch, layout_);
+                                  return produce(result, chunks[worker]);
+                                },
+                                [&](int worker) { deliver(chunks[worker]); }});
   }
 
   absl::StatusOr<query::ResultRecords> AsRecords(std::span<const std::string> implied_keys = {}) {
@@ -58,7 +59,7 @@ class Query::Impl : public query::PreparedQuery {
       consume(records);
       bytes.clear();
     };
-    return Catch([&] { Run<Buffer<char>>(produce, deliver); });
+    return Catch([&] { Run<Buffer<char>>(result.wanted(), produce, deliver); });
   }
 
  private:
@@ -123,7 +124,7 @@ absl::Status Query::ForEachRunOfRows(const std::function<absl::Status(std::span<
   const auto deliver = [&](Chunk& chunk) {
     if (chunk.used > 0) Check(consume({chunk.rows.data(), std::exchange(chunk.used, 0)}));
   };
-  return impl_->Catch([&] { impl_->Run<Chunk>(produce, deliver); });
+  return impl_->Catch([&] { impl_->Run<Chunk>(impl_->layout().wanted, produce, deliver); });
 }
 
 absl::StatusOr<Schema> Query::RecordSchema() const {
@@ -155,8 +156,10 @@ absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSu
     } else {
       query::TextResult result(impl_->layout(), options, output);
       written = result.Write([&] {
-        impl_->Run<Chunk>([](ResultBatch& batch, Chunk& chunk) { return chunk.Add(batch); },
-                          [&](Chunk& chunk) { result.Deliver(chunk); }, impl_->layout(), options);
+        impl_->Run<Chunk>(
+            impl_->layout().wanted,
+            [](ResultBatch& batch, Chunk& chunk) { return chunk.Add(batch); },
+            [&](Chunk& chunk) { result.Deliver(chunk); }, impl_->layout(), options);
       });
     }
     if (summary != nullptr) *summary = written;

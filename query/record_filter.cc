@@ -3,6 +3,7 @@
 #include "query/exec/core/filtered_batch.h"
 #include "query/exec/scan/page_batch.h"
 #include "query/plan/bind/binder.h"
+#include "query/plan/required_fields.h"
 
 namespace pinstripe {
 
@@ -33,8 +34,9 @@ absl::StatusOr<std::unique_ptr<RecordFilter>> RecordFilter::Create(
   PIN_RETURN_IF_ERROR(query::Catch(condition, [&] {
     const query::Names names{&state->source.relation()};
     query::RecordBinder binder(state->statement, state->expressions, names);
-    state->filtered.emplace(state->workspace, state->source.relation().root(),
-                            binder.BindTerms(ParseCondition(state->statement)));
+    const query::Exprs terms = binder.BindTerms(ParseCondition(state->statement));
+    for (const query::Expr* term : terms) RequireFieldsOf(*term);
+    state->filtered.emplace(state->workspace, state->source.relation().root(), terms);
     state->page.emplace(state->source, state->workspace, state->profile, state->counts);
   }));
   return std::unique_ptr<RecordFilter>(new RecordFilter(std::move(state)));

@@ -57,6 +57,33 @@ const Field* OnlyInput(const Expr& expr) {
 
 }  // namespace
 
+void RefuseRepeated(const Expr& value, Place place, std::string_view what) {
+  if (!Repeats(&value)) return;
+  const std::string list = value.scope->path();
+  FailAt(place, what, " a value that repeats in ", list,
+         "; make a row of each occurrence with FROM ..., UNNEST(", list,
+         "), or reduce it with SOME or an aggregate WITHIN RECORD");
+}
+
+void ForEachPart(const Expr& expr, absl::FunctionRef<void(const Expr&)> visit) {
+  visit(expr);
+  for (const Exprs* parts : {&expr.args, &expr.aggregate.args, &expr.aggregate.filter}) {
+    for (const Expr* part : *parts) ForEachPart(*part, visit);
+  }
+  for (const Field* field = expr.field; field != nullptr && field->lookup != nullptr;
+       field = field->source)
+    ForEachPart(*field->lookup->key, visit);
+}
+
+void ForEachInput(const Expr& expr, absl::FunctionRef<void(const Field&)> visit) {
+  ForEachPart(expr, [&](const Expr& part) {
+    for (const Field* field : {part.field, part.scope, part.aggregate.scope}) {
+      while (field != nullptr && field->lookup != nullptr) field = field->source;
+      if (field != nullptr && !field->is_root()) visit(*field);
+    }
+  });
+}
+
 std::optional<std::string_view> StringConstant(const Expr* value) {
   if (value->op != Op::kConstant || value->type != kString || IsNullConstant(value))
     return std::nullopt;
@@ -164,11 +191,31 @@ const Expr* ExprBuilder::Default(const Type& type) {
   return type.storage() == Storage::kText ? Text("", type) : Integer(0, type);
 }
 
-const Expr* ExprBuilder::Read(Field& field) {
+const Expr* ExprBuilder::Read(const Field& field) {
   if (field.is_group()) Fail(field.path(), " is a group of fields, not a value; name one of them");
-  MarkRead(field);
   return Intern(Concat(field.id),
                 {.op = Op::kField, .type = field.type, .scope = field.scope, .field = &field});
+}
+
+Field& ExprBuilder::LookUp(Field& map, const Expr& key, const std::string& name) {
+  // After UNNEST the map is repeated for each row, so it is cheaper to look before that.
+  const Field* unnested = map.relation->unnested();
+  Field* earlier = map.lookup != nullptr ? map.before_unnest : map.source;
+  earlier = unnested != nullptr && key.scope == nullptr && earlier != nullptr
+                ? &LookUp(*earlier, key, name)
+                : nullptr;
+  if (earlier != nullptr && earlier->Encloses(*unnested))
+    return Counterpart(map.relation->root(), *earlier);
+  const Expr* match = Call("=", {Read(*FindChild(map, "key")), &key});
+  if (Field* known = map.relation->Find([&](const Field& field) { return field.match == match; }))
+    return *known;
+  Field& result = map.relation->AddMirror(*map.parent, name, *FindChild(map, "value"));
+  result.key = &key;
+  result.match = match;
+  result.lookup = &result;
+  result.before_unnest = earlier;
+  Open(result);
+  return result;
 }
 
 const Field* ExprBuilder::Align(Exprs& args, const Field* scope) {
@@ -222,11 +269,8 @@ const Expr* ExprBuilder::Call(std::string_view name, Exprs args) {
   }
   RefuseHopelessIdSearch(name, args);
   GuardCharacters(*this, name, args);
-  if (args.size() == 2 && (!MirroredComparison(name).empty() || name == "is distinct from")) {
-    if (const Expr* of_mixed = CompareIfMixed(*this, name, args[0], args[1])) return of_mixed;
-    if (const Expr* of_ids = CompareIfIds(*this, name, args[0], args[1])) return of_ids;
-    return PlainCall(name, std::move(args));
-  }
+  if (args.size() == 2 && (!MirroredComparison(name).empty() || name == "is distinct from"))
+    return Compare(name, std::move(args));
   // These only compare, and the bytes of mixed values are in the order of the values.
   if (IsAmong(name, "greatest,least")) {
     KeepOwnTypes(*this, args);
@@ -243,6 +287,25 @@ const Expr* ExprBuilder::Call(std::string_view name, Exprs args) {
   }
 }
 
+const Expr* ExprBuilder::Compare(std::string_view name, Exprs args) {
+  using Test = Comparison::Test;
+  const Expr* a = args[0];
+  const Expr* b = args[1];
+  const Expr* result = CompareIfMixed(*this, name, a, b);
+  if (result == nullptr) result = CompareIfIds(*this, name, a, b);
+  if (result == nullptr) result = PlainCall(name, std::move(args));
+  if (a->scope == nullptr || b->scope == nullptr || name == "<>") return result;
+  if (name == "=") return Noted(result, {Test::kEqual, a, b});
+  if (name == "is distinct from") return Noted(result, {Test::kDistinct, a, b});
+  if (name.starts_with('>')) std::swap(a, b);
+  return Noted(result, {Test::kAscending, a, b});
+}
+
+const Expr* ExprBuilder::Noted(const Expr* result, Comparison comparison) {
+  exprs_[result->id].comparison = comparison;
+  return result;
+}
+
 const Expr* ExprBuilder::PlainCall(std::string_view name, Exprs args) {
   BoundArguments arguments(*this, name, args);
   Function function = BindFunction(arguments, AggregateNames());
@@ -256,11 +319,13 @@ const Expr* ExprBuilder::PlainCall(std::string_view name, Exprs args) {
 const Expr* ExprBuilder::Opaque(Function function, Exprs args) {
   const Field* scope = Align(args);
   const Type type = function.type;
-  return Intern(Concat("opaque ", exprs_.size()), {.op = Op::kCall,
-                                                   .type = type,
-                                                   .scope = scope,
-                                                   .args = std::move(args),
-                                                   .function = std::move(function)});
+  const std::string key = Concat("opaque ", exprs_.size());
+  return Intern(key, {.op = Op::kCall,
+                      .type = type,
+                      .scope = scope,
+                      .args = std::move(args),
+                      .function = std::move(function),
+                      .function_name = key});
 }
 
 const Expr* ExprBuilder::Mixed(const MixedParts& parts, const Expr* whole) {
@@ -374,6 +439,23 @@ const Expr* ExprBuilder::And(const Exprs& conditions) {
   return Connect(Op::kAnd, std::move(terms));
 }
 
+Exprs ExprBuilder::Terms(const Exprs& conditions) {
+  std::vector<Exprs> by_scope;
+  for (const Expr* term : conditions) {
+    const auto same = std::find_if(by_scope.begin(), by_scope.end(), [&](const Exprs& terms) {
+      return terms[0]->scope == term->scope;
+    });
+    (same != by_scope.end() ? *same : by_scope.emplace_back()).push_back(term);
+  }
+  Exprs terms;
+  for (const Exprs& of_scope : by_scope) {
+    const Expr* joined = And(of_scope);
+    const Exprs parts = joined->op == Expr::Op::kAnd ? joined->args : Exprs{joined};
+    terms.insert(terms.end(), parts.begin(), parts.end());
+  }
+  return terms;
+}
+
 // Equalities of one value with constants become a test against a set.
 const Expr* ExprBuilder::Or(const Exprs& conditions) {
   std::vector<Exprs> sets;
@@ -414,8 +496,11 @@ const Expr* ExprBuilder::Not(const Expr* condition) {
   if (const std::optional<OrdinalRange>& range = condition->function.range) {
     return Range(condition->args[0], {range->low, range->high, !range->outside});
   }
-  return Intern("",
-                {.op = Op::kNot, .type = kBool, .scope = condition->scope, .args = {condition}});
+  const Expr* result =
+      Intern("", {.op = Op::kNot, .type = kBool, .scope = condition->scope, .args = {condition}});
+  const std::optional<Comparison>& negated = condition->comparison;
+  if (!negated || negated->test != Comparison::Test::kDistinct) return result;
+  return Noted(result, {Comparison::Test::kNotDistinct, negated->left, negated->right});
 }
 
 const Expr* ExprBuilder::IsNull(const Expr* value) {

@@ -42,6 +42,16 @@ struct MixedParts {
   const Expr* as_written = nullptr;
 };
 
+// A comparison of two values that are not constant, as it was written. It may be computed in a form
+// that hides them, since mixed values and ids take several steps.
+struct Comparison {
+  enum class Test { kEqual, kNotDistinct, kDistinct, kAscending };  // The last is < or <=.
+
+  Test test;
+  const Expr* left;
+  const Expr* right;
+};
+
 // Has a value for each occurrence of `scope`. So have its `args`, unless its Op says otherwise.
 struct Expr {
   enum class Op {
@@ -68,6 +78,8 @@ struct Expr {
   std::string function_name;  // Tells it from others of the same arguments.
   AggregateCall aggregate;
   ValueStore constant;
+  // Set if it is one, so that joins can find their keys.
+  std::optional<Comparison> comparison;
 
   uint32_t id = 0;
   Place place;
@@ -79,6 +91,18 @@ struct Expr {
   size_t size = 1;
 };
 
+// Whether it has a value for each occurrence of a repeated field.
+inline bool Repeats(const Expr* value) {
+  return value->scope != nullptr && !value->scope->is_root();
+}
+// Fails if it does. `what` is as in "cannot join on".
+void RefuseRepeated(const Expr& value, Place place, std::string_view what);
+
+// Visits `expr` and all that it is computed from in its relation, with the keys of lookups.
+void ForEachPart(const Expr& expr, absl::FunctionRef<void(const Expr&)> visit);
+// Visits the fields and repeated scopes that `expr` depends on. A lookup depends on its map.
+void ForEachInput(const Expr& expr, absl::FunctionRef<void(const Field&)> visit);
+
 // The text of `value`, if that is a constant string.
 std::optional<std::string_view> StringConstant(const Expr* value);
 
@@ -87,8 +111,8 @@ const Field* CopiedField(const Field& field);
 // Whether two fields of one relation are known to be copies of each other.
 bool HaveSameValues(const Field& a, const Field& b);
 
-// Makes and owns expressions. It checks types and scopes, folds constants, and gives equal
-// expressions the same address.
+// Makes and owns expressions. It checks types and scopes, and gives equal expressions the same
+// address. It also folds constants, since the type of a call may depend on a constant argument.
 class ExprBuilder {
  public:
   // The place that new expressions are said to come from.
@@ -102,7 +126,10 @@ class ExprBuilder {
   const Expr* Text(std::string_view value, const Type& type = kString);
   // Zero, or the empty text.
   const Expr* Default(const Type& type);
-  const Expr* Read(Field& field);
+  const Expr* Read(const Field& field);
+  // The field for `map[key]`, which is added under `name` if need be. `map` is a repeated message
+  // with the fields key and value.
+  Field& LookUp(Field& map, const Expr& key, const std::string& name);
 
   const Expr* Call(std::string_view name, Exprs args);
   // The same, by the declared types of `args` alone: without the rules for mixed values and ids.
@@ -114,6 +141,8 @@ class ExprBuilder {
   const Expr* Cast(const Expr* value, const CastTarget& to, bool or_null = false);
   const Expr* And(const Exprs& conditions);
   const Expr* Or(const Exprs& conditions);
+  // The same conditions as the terms of a filter, each in its own scope and with ranges merged.
+  Exprs Terms(const Exprs& conditions);
   const Expr* Not(const Expr* condition);
   const Expr* IsNull(const Expr* value);
   const Expr* IsTrue(const Expr* condition);
@@ -141,7 +170,11 @@ class ExprBuilder {
 
  private:
   class BoundArguments;
+  friend class ExprMover;
 
+  const Expr* Compare(std::string_view name, Exprs args);
+  // Notes that `result` is this comparison, and returns it.
+  const Expr* Noted(const Expr* result, Comparison comparison);
   const Expr* Constant(const Type& type, const Vector& value);
 
   AggregateCall PlainAggregate(std::string_view name, Exprs args,

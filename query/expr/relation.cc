@@ -187,7 +187,10 @@ void Open(Field& mirror) {
 
 Field& Counterpart(Field& mirror, Field& field) {
   if (field.is_root()) return mirror;
+  if (field.spelling_of != nullptr)
+    return *Spelling(Counterpart(mirror, const_cast<Field&>(*field.spelling_of)));
   Field& parent = Counterpart(mirror, *field.parent);
+  if (field.parent->presence == &field) return *Presence(parent);
   if (field.match == nullptr) return InheritedMember(parent, field);
   // The result of a lookup is no member of the message that holds the map.
   Relation& relation = *mirror.relation;
@@ -227,22 +230,6 @@ Field* Spelling(Field& field) {
     field.spelling->before_unnest = Spelling(*field.before_unnest);
   field.spelling->column = field.column->parent()->Child(spelling->number());
   return field.spelling;
-}
-
-Field& Lookup(Field& value, const Expr& match, std::string name) {
-  Field& holder = *value.parent->parent;
-  if (Field* known =
-          holder.relation->Find([&](const Field& field) { return field.match == &match; }))
-    return *known;
-  Field& result = holder.relation->AddMirror(holder, std::move(name), value);
-  result.match = &match;
-  result.lookup = &result;
-  Open(result);
-  return result;
-}
-
-void MarkRead(Field& field) {
-  for (Field* step = &field; step != nullptr; step = step->source) step->read = true;
 }
 
 const Field* DeeperScope(const Field* a, const Field* b) {

@@ -27,6 +27,9 @@ struct PackedField {
 // A field has one value, perhaps NULL, for each occurrence of its scope. A scope is itself a field:
 // the root, whose occurrences are the records, or a repeated one.
 struct Field {
+  // What a run needs of a field. Of a scope it needs at least where it occurs.
+  enum class Need : uint8_t { kNothing, kOccurrences, kValues };
+
   bool is_root() const { return parent == nullptr; }
   // The root, or the root of one input of a join. It has no place in a path.
   bool is_record() const { return is_root() || is_table; }
@@ -34,6 +37,9 @@ struct Field {
   const Field& outer_scope() const { return *scope->parent->scope; }
   // A message that the query has put together: it has members, but no value of its own.
   bool is_group() const { return type.kind == Kind::kMessage && !whole; }
+  bool is_read() const { return need == Need::kValues; }
+  // Whether an operator that stores its input has to keep anything for it.
+  bool is_stored() const { return need != Need::kNothing && lookup == nullptr; }
   // Reading it at rows that are not wanted costs little, and cannot fail.
   bool is_plain_column() const {
     return column != nullptr && lookup == nullptr && type.kind != Kind::kMessage;
@@ -62,7 +68,8 @@ struct Field {
 
   // The result of `m[k]`, or something in it: then `source` is in this same relation.
   const Field* lookup = nullptr;
-  // Only in that result itself: picks the entries of `m`.
+  // Only in that result itself: `k`, and the condition that picks the entries of `m`.
+  const Expr* key = nullptr;
   const Expr* match = nullptr;
   // Of a lookup after UNNEST: the same one before it, where the map is not yet repeated.
   Field* before_unnest = nullptr;
@@ -71,8 +78,8 @@ struct Field {
   bool open = false;
   // Its value is the whole message, as wire bytes.
   bool whole = false;
-  // Something reads its values, so an operator that stores its input has to keep them.
-  bool read = false;
+  // Set before each run, by query/plan/required_fields.h.
+  mutable Need need = Need::kNothing;
   // The query has selected it by its name, and not by a star.
   bool selected_by_name = false;
   // If there are any, its value is a record's wire bytes with these fields, as they are stored.
@@ -98,6 +105,7 @@ class Relation {
 
   Field& root() { return fields_.front(); }
   const Field& root() const { return fields_.front(); }
+  std::deque<Field>& fields() { return fields_; }
   const std::deque<Field>& fields() const { return fields_; }
   // The list of the input that its records are the occurrences of, or null.
   const Field* unnested() const { return unnested_; }
@@ -137,9 +145,6 @@ Field* Presence(Field& field);
 // A field that has the spelling of `field`, which comes from an inferred schema. Null if that has
 // none for it.
 Field* Spelling(Field& field);
-// The result of looking up `value` in those entries of its parent for which `match` holds.
-Field& Lookup(Field& value, const Expr& match, std::string name);
-void MarkRead(Field& field);
 
 // The deeper of two scopes; null stands for any. Fails if neither lies within the other.
 const Field* DeeperScope(const Field* a, const Field* b);

@@ -9,17 +9,18 @@
 namespace pinstripe::query {
 namespace {
 
-Member Describe(Field& field, ExprBuilder* builder) {
+Member Describe(Field& field, ExprBuilder* builder, WantedFields& wanted) {
   Member member{&field, field.name};
   member.is_map = field.repeated && field.whole && field.column != nullptr &&
                   field.column->field()->is_map() && !field.column->kept_as_bytes();
-  if (!field.is_group()) MarkRead(field);
+  (field.is_group() ? wanted.scopes : wanted.values).push_back(&field);
   if (!member.has_members()) {
     if (builder != nullptr) member.shown = ShownValue(*builder, field);
+    if (member.shown != nullptr) wanted.computed.push_back(member.shown);
     return member;
   }
   if (Field* presence = field.repeated || field.is_root() ? nullptr : Presence(field)) {
-    MarkRead(*presence);
+    wanted.values.push_back(presence);
     member.presence = presence;
   }
   std::vector<Field*> children = Members(field);
@@ -29,7 +30,7 @@ Member Describe(Field& field, ExprBuilder* builder) {
     children = Members(*children[0]);
   DistinctNames names;
   for (Field* child : children) {
-    Member& described = member.members.emplace_back(Describe(*child, builder));
+    Member& described = member.members.emplace_back(Describe(*child, builder, wanted));
     // The JSON mapping puts the name of an extension in brackets.
     if (child->name.starts_with('(') && child->column != nullptr) {
       described.name = Concat("[", child->name.substr(1, child->name.size() - 2), "]");
@@ -44,9 +45,10 @@ Member Describe(Field& field, ExprBuilder* builder) {
 }  // namespace
 
 Layout::Layout(Relation& result, const std::vector<ResultColumn>& selected, ExprBuilder* builder)
-    : record(Describe(result.root(), builder)) {
+    : record(Describe(result.root(), builder, wanted)) {
   for (const auto& [name, field] : selected) {
-    LayoutColumn& column = columns.emplace_back(LayoutColumn{name, Describe(*field, builder)});
+    LayoutColumn& column =
+        columns.emplace_back(LayoutColumn{name, Describe(*field, builder, wanted)});
     const Field* scope = column.member.is_map ? &field->outer_scope() : field->scope;
     for (; !scope->is_root(); scope = &scope->outer_scope())
       column.lists.insert(column.lists.begin(), scope);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "query/exec/core/batch.h"
-#include "query/plan/bind/planner.h"
+#include "query/plan/required_fields.h"
 
 namespace pinstripe::query {
 
@@ -38,10 +38,11 @@ struct LayoutColumn {
 };
 
 struct Layout {
-  // Marks what has to be read. Without a `builder`, mixed values are shown as they are stored.
+  // Without a `builder`, mixed values are shown as they are stored.
   Layout(Relation& result, const std::vector<ResultColumn>& selected,
          ExprBuilder* builder = nullptr);
 
+  WantedFields wanted;
   Member record;
   std::vector<LayoutColumn> columns;
 };

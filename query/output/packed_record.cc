@@ -2,58 +2,74 @@
 
 #include <algorithm>
 
-#include "query/exec/group/aggregate.h"
-#include "query/exec/scan/scan.h"
-#include "query/exec/stream/concatenation.h"
+#include "query/plan/union_fields.h"
 #include "query/runtime/failure.h"
 #include "wire/wire.h"
 
 namespace pinstripe::query {
 namespace {
 
-// The operator that makes the records of `relation`, as opposed to those that filter or sort them.
-Operator* MakerOf(Operator& top, const Relation& relation) {
-  for (const auto& input : top.inputs()) {
-    if (Operator* found = MakerOf(*input, relation)) return found;
+// The node that makes the records of `relation`, as opposed to those that filter or sort them.
+PlanNode* MakerOf(PlanNode& top, const Relation& relation) {
+  for (const auto& input : top.inputs) {
+    if (PlanNode* found = MakerOf(*input, relation)) return found;
   }
-  return &top.relation() == &relation ? &top : nullptr;
+  return top.relation == &relation ? &top : nullptr;
 }
 
 Field& RecordAround(Field& field) {
   return field.is_record() ? field : RecordAround(*field.parent);
 }
 
-// The operator that makes the input of `projection`, which may be the groups of DISTINCT.
-Operator& MakerOfInput(Operator& projection) {
-  return *MakerOf(projection, projection.input()->relation());
+// The node that makes the input of `projection`, which may be the groups of DISTINCT.
+PlanNode& MakerOfInput(PlanNode& projection) {
+  return *MakerOf(projection, *projection.input().relation);
+}
+
+// The fields below `maker` that its `field` is a copy of: one for each input of a union. Each may
+// be null.
+std::vector<Field*> SourcesOf(PlanNode& maker, const Field& field) {
+  if (field.expr != nullptr) {
+    const auto* groups = MakerOfInput(maker).As<AggregateStep>();
+    const bool is_key = groups != nullptr && groups->sources_of_keys.contains(&field);
+    return {is_key ? groups->sources_of_keys.at(&field) : nullptr};
+  }
+  const auto* all = maker.As<UnionStep>();
+  if (all == nullptr) return {field.source};
+  const auto is_linked = [&](const ConcatenatedInput& input) {
+    return input.fields.contains(&field);
+  };
+  if (!std::ranges::all_of(all->inputs, is_linked)) LinkUnionFields(maker);
+  std::vector<Field*> sources;
+  for (const ConcatenatedInput& input : all->inputs)
+    sources.push_back(is_linked(input) ? input.fields.at(&field) : nullptr);
+  return sources;
 }
 
 // Goes on from `route` through `field`. Returns false if some way ends anywhere but in a table.
-bool Follow(Operator& top, Field& field, Route route, std::vector<Route>& routes) {
-  Operator* maker = MakerOf(top, *field.relation);
+bool Follow(PlanNode& top, Field& field, Route route, std::vector<Route>& routes) {
+  PlanNode* maker = MakerOf(top, *field.relation);
   if (maker == nullptr || field.lookup != nullptr) return false;
   route.steps.push_back(&field);
-  if (field.expr != nullptr) {
-    Field* key = maker->input() != nullptr ? SourceOfKey(MakerOfInput(*maker), field) : nullptr;
-    return key != nullptr && Follow(*maker, *key, route, routes);
-  }
-  if (IsScan(*maker)) {
-    route.scan = &SourceOfScan(*maker);
+  if (const auto* scan = maker->As<ScanStep>()) {
+    route.scan = scan->source.get();
     routes.push_back(std::move(route));
     return true;
   }
-  const std::vector<Field*> sources =
-      IsConcatenation(*maker) ? SourcesInInputs(*maker, field) : std::vector{field.source};
-  return std::ranges::all_of(sources, [&](Field* source) {
+  return std::ranges::all_of(SourcesOf(*maker, field), [&](Field* source) {
     return source != nullptr && Follow(*maker, *source, route, routes);
   });
 }
 
 // The first value of `packed` in each group of `distinct`.
-const Expr* FirstInGroup(Operator& distinct, ExprBuilder& builder, Field& packed,
+const Expr* FirstInGroup(PlanNode& distinct, ExprBuilder& builder, Field& packed,
                          bool has_unknown_fields) {
   const auto aggregate = [&](std::string_view name, const Expr* value) {
-    return builder.Read(AddAggregate(distinct, builder.Aggregate(name, {value}, {}, {}, {})));
+    const AggregateCall& call = distinct.As<AggregateStep>()->plan.aggregates.emplace_back(
+        builder.Aggregate(name, {value}, {}, {}, {}));
+    Field& result = distinct.relation->AddMember(distinct.relation->root(), "", call.function.type);
+    result.whole = true;
+    return builder.Read(result);
   };
   const Expr* first = aggregate("any_value", builder.Read(packed));
   if (!has_unknown_fields) return first;
@@ -112,17 +128,17 @@ bool Route::RunsBeside(const Route& other) const {
   });
 }
 
-std::vector<Route> RoutesOf(Operator& top, Field& field) {
+std::vector<Route> RoutesOf(PlanNode& top, Field& field) {
   std::vector<Route> routes;
   if (!Follow(top, field, {}, routes)) routes.clear();
   return routes;
 }
 
-const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* const> routes,
+const Field& Pack(PlanNode& top, ExprBuilder& builder, std::span<const Route* const> routes,
                   bool whole) {
   const Route& first = *routes[0];
   const Column& root = first.scan->table().schema().columns();
-  const Field* known = top.relation().Find(
+  const Field* known = top.relation->Find(
       [&](const Field& field) { return !field.packed.empty() && field.column == &root; });
   if (known != nullptr) return *known;
 
@@ -131,15 +147,19 @@ const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* co
     Field& record = RecordAround(*first.steps[step]);
     Field& hidden = record.relation->Add(record, "", Type::Of(*root.message_type()));
     hidden.column = &root;
-    hidden.whole = hidden.read = true;
+    hidden.whole = true;
     if (whole && below == nullptr) {
       hidden.packed = {{&record, &root}};
     } else {
       for (const Route* route : routes)
         hidden.packed.push_back({route->steps[step], route->in_table().column});
     }
-    if (Operator& maker = *MakerOf(top, *record.relation); IsConcatenation(maker)) {
-      TakeFromOneInput(maker, hidden, *below);
+    PlanNode& maker = *MakerOf(top, *record.relation);
+    if (auto* all = maker.As<UnionStep>(); all != nullptr && below != nullptr) {
+      // It is NULL in the other inputs.
+      for (size_t i = 0; i < all->inputs.size(); ++i) {
+        if (maker.input(i).relation == below->relation) all->inputs[i].fields[&hidden] = below;
+      }
     } else if (first.steps[step]->expr != nullptr) {
       hidden.expr = FirstInGroup(MakerOfInput(maker), builder, *below,
                                  whole && !first.scan->table().schema().inferred());

@@ -6,9 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "query/exec/core/operator.h"
-#include "query/exec/scan/scan_source.h"
-#include "query/expr/expression.h"
+#include "query/plan/plan.h"
 
 namespace pinstripe::query {
 
@@ -27,12 +25,12 @@ struct Route {
 
 // One route for each table that UNION ALL may take `field` from, or none if any of them computes
 // it. `field` belongs to the relation of `top`.
-std::vector<Route> RoutesOf(Operator& top, Field& field);
+std::vector<Route> RoutesOf(PlanNode& top, Field& field);
 
 // Adds the hidden field that carries the fields of `routes`, which keep their places and run side
 // by side. It is NULL in rows of other tables. If `whole`, it has all the rest of each record too.
 // Of the records that DISTINCT or UNION takes as equal, it has the first.
-const Field& Pack(Operator& top, ExprBuilder& builder, std::span<const Route* const> routes,
+const Field& Pack(PlanNode& top, ExprBuilder& builder, std::span<const Route* const> routes,
                   bool whole);
 
 // The part of `record` that may differ between records of `type` that have the same SQL values.

@@ -93,7 +93,7 @@ Field* SpellingOfPlainKey(Field& field) {
 
 }  // namespace
 
-ResultRecords::ResultRecords(Operator* top, ExprBuilder& builder, const Layout& layout,
+ResultRecords::ResultRecords(PlanNode* top, ExprBuilder& builder, const Layout& layout,
                              std::span<const std::string> implied_keys)
     : layout_(layout) {
   if (top != nullptr) Trace(*top);
@@ -111,10 +111,11 @@ ResultRecords::ResultRecords(Operator* top, ExprBuilder& builder, const Layout& 
       for (const std::vector<Route>& routes : selected.routes) carried.push_back(&routes[origin]);
     }
     origins_[origin].packed = &Pack(*top, builder, carried, whole);
+    wanted_.values.push_back(origins_[origin].packed);
   }
 }
 
-void ResultRecords::Trace(Operator& top) {
+void ResultRecords::Trace(PlanNode& top) {
   // The first member that comes from a record decides which tables' records are handed on.
   std::vector<Route> lead;
   absl::flat_hash_set<const Column*> carried;
@@ -249,7 +250,7 @@ bool ResultRecords::PlanKeys() {
     if (selected_[i].from != Selected::From::kRecord) {
       computed_.emplace_back(selected_[i].member, &to);
       if (Field* spelling = selected_[i].spelling) {
-        MarkRead(*spelling);
+        wanted_.values.push_back(spelling);
         computed_.emplace_back(&spellings_.emplace_back(Member{spelling}),
                                schema_->root().field(index++));
       }

@@ -22,10 +22,11 @@ class ResultRecords {
  public:
   // `layout` is that of the records of `top`, which is null for EXPLAIN. Whole records do not gain
   // the folders' keys that are in `implied_keys`. Make it before running the query. Borrows both.
-  ResultRecords(Operator* top, ExprBuilder& builder, const Layout& layout,
+  ResultRecords(PlanNode* top, ExprBuilder& builder, const Layout& layout,
                 std::span<const std::string> implied_keys = {});
 
   const Schema& schema() const { return *schema_; }
+  const WantedFields& wanted() const { return wanted_; }
 
   // Appends each record of `batch` after its varint length. Any number of threads may call it.
   void Append(ResultBatch& batch, Buffer<char>& out) const;
@@ -53,7 +54,7 @@ class ResultRecords {
     std::optional<RecordAdapter> adapter;
   };
 
-  void Trace(Operator& top);
+  void Trace(PlanNode& top);
   bool FindOrigins();
   bool IsWhole() const;
   bool PlanWholeRecords(std::span<const std::string> implied_keys);
@@ -62,6 +63,7 @@ class ResultRecords {
   void AppendStored(PaddedView record, Buffer<char>& out) const;
 
   const Layout& layout_;
+  WantedFields wanted_ = layout_.wanted;
   std::vector<Selected> selected_;
   // Empty if the type is the derived one.
   std::vector<Origin> origins_;

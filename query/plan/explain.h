@@ -3,11 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "query/exec/core/operator.h"
+#include "query/plan/build_operators.h"
 
 namespace pinstripe::query {
 
-// The lines of EXPLAIN: each operator above its input. Once `analyzed`, with what each did.
-std::vector<std::string> Explain(Operator& top, bool analyzed);
+// What `node` does, in one line. Empty if it is not worth showing.
+std::string DescribeNode(PlanNode& node);
+
+// The lines of EXPLAIN: each node above its inputs. With a `run`, they also say what each did.
+std::vector<std::string> Explain(PlanNode& top, const OperatorTree* run = nullptr);
 
 }  // namespace pinstripe::query

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "query/exec/core/operator.h"
-#include "query/exec/core/splittable.h"
+#include "query/plan/plan.h"
 
 namespace pinstripe::query {
 
-// Where a plan is cut for a run on many machines.
+// Where a plan is cut for a run on many machines, each of which reads one shard of a table.
 struct Split {
   // Fails if there is no such place.
-  static Split Of(Operator& top);
+  static Split Of(PlanNode& top);
 
   // Of the largest table.
-  Operator* scan = nullptr;
-  // The first operator above it that has to see all records. Null if there is none.
-  Splittable* gatherer = nullptr;
+  ScanStep* scan = nullptr;
+  // The first node above it that has to see all records. Its operator is Splittable. Null if there
+  // is none.
+  PlanNode* gatherer = nullptr;
 };
 
 }  // namespace pinstripe::query

@@ -12,7 +12,7 @@
 
 #include "query/exec/core/splittable.h"
 #include "query/index/row_order.h"
-#include "query/plan/bind/planner.h"
+#include "query/prepared_query.h"
 #include "tests/support/tables.h"
 
 namespace pinstripe::test {
@@ -178,31 +178,30 @@ TEST_F(Spill, PartialsFromOtherPlansOfTheQueryMerge) {
   // Each of three plans reads the whole table, so counts come out three times over.
   const auto finish = [](const std::string& sql, uint64_t limit_bytes) {
     const QueryOptions options = Limited(limit_bytes);
-    const query::Settings settings = query::Settings::For(options);
-    std::deque<query::Plan> plans;
-    const auto plan = [&]() -> query::Splittable& {
-      plans.emplace_back().statement.sql = sql;
-      query::PlanQuery(options, plans.back());
-      query::MarkRead(*plans.back().columns[0].field);
-      query::Operator* top = plans.back().top.get();
-      auto* sort = dynamic_cast<query::Splittable*>(top);
-      return sort != nullptr ? *sort : dynamic_cast<query::Splittable&>(*top->input());
+    std::deque<query::PreparedQuery> plans;
+    const auto first_column = [&] { return plans.back().columns()[0].field; };
+    const auto gatherer = [&]() -> query::Splittable& {
+      query::PreparedQuery& plan = plans.emplace_back(sql, options);
+      return plan.Gatherer({.values = {first_column()}});
     };
+    const query::Settings settings = query::Settings::For(options);
     Buffer<char> one;
     Buffer<char> two;
-    plan().SavePartial(settings, one);
-    plan().MergePartials(settings, std::vector<std::string_view>{one.view(), one.view()}, two);
-    plan().UsePartials({std::string(two.view()), std::string(one.view())});
-    query::PartRunner pipeline(*plans.back().top, settings);
-    const query::Field& field = *plans.back().columns[0].field;
+    gatherer().SavePartial(settings, one);
+    gatherer().MergePartials(settings, std::vector<std::string_view>{one.view(), one.view()}, two);
+    plans.emplace_back(sql, options).UsePartials({std::string(two.view()), std::string(one.view())});
+    std::vector<std::vector<int64_t>> collected(settings.threads);
+    const auto collect = [&](int worker, query::Batch& batch) {
+      const query::Vector read = batch.Read(*first_column(), batch.All(*first_column()->scope));
+      for (uint32_t i = 0; i < read.size; ++i)
+        collected[worker].push_back(static_cast<int64_t>(read.integer(i)));
+      return size_t{0};
+    };
     std::vector<int64_t> values;
-    for (size_t part = 0; part < pipeline.parts(); ++part) {
-      for (query::Cursor& cursor = pipeline.Open(0, part); query::Batch* batch = cursor.Next();) {
-        const query::Vector read = batch->Read(field, batch->All(*field.scope));
-        for (uint32_t i = 0; i < read.size; ++i)
-          values.push_back(static_cast<int64_t>(read.integer(i)));
-      }
-    }
+    const auto deliver = [&](int worker) {
+      std::ranges::copy(std::exchange(collected[worker], {}), std::back_inserter(values));
+    };
+    plans.back().Run({.values = {first_column()}}, {collect, deliver});
     return values;
   };
   for (const uint64_t limit_bytes : {0, 100'000}) {

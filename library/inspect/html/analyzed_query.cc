@@ -22,7 +22,7 @@ absl::StatusOr<AnalyzedQuery> AnalyzedQuery::Of(const std::string& sql, const st
   }));
   size_t pages = 0;
   for (const RowGroupInfo& row_group : file.row_groups()) pages += row_group.pages.size();
-  for (query::ScanReport& scan : query::ReportScans(run.query->top())) {
+  for (query::ScanReport& scan : run.query->ReportScans()) {
     std::error_code missing;
     const std::vector<std::string>& paths = scan.table.paths();
     if (paths.size() != 1) continue;

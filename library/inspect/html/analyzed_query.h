@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "format/file_reader.h"
-#include "query/exec/scan/scan_report.h"
+#include "query/exec/scan/scan.h"
 #include "query/prepared_query.h"
 
 namespace pinstripe::html {

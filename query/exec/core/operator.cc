@@ -2,23 +2,9 @@
 
 #include <algorithm>
 
-#include "query/expr/expression.h"
 #include "query/runtime/failure.h"
 
 namespace pinstripe::query {
-
-std::vector<SortedBy> OrderOfCopies(Operator& input, Relation& result) {
-  std::vector<SortedBy> keys;
-  for (const SortedBy& key : input.Order()) {
-    const Field* copy = result.Find([&](const Field& field) {
-      const Field* source = CopiedField(field);
-      return source != nullptr && HaveSameValues(*source, *key.field);
-    });
-    if (copy == nullptr) break;
-    keys.push_back({copy, key.order});
-  }
-  return keys;
-}
 
 PartRunner::PartRunner(Operator& source, const Settings& settings, size_t parts)
     : source_(source), parts_(parts) {

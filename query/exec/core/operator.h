@@ -1,4 +1,5 @@
-// Operators, and how their work is spread over threads.
+// Operators, and how their work is spread over threads. They only run: query/plan decides which
+// there are, and makes them anew for each run.
 //
 // An operator's records come in numbered parts, such as row groups. Whoever consumes them gives
 // each thread a Cursor, hands out the parts, and pulls batches. The order of the records is that
@@ -38,29 +39,8 @@ class Operator {
   virtual size_t Start(const Settings& settings) { return input()->Start(settings); }
   virtual std::unique_ptr<Cursor> NewCursor(Workspace& workspace) = 0;
 
-  // For EXPLAIN, which leaves out an operator without a description. Estimates use only metadata.
-  virtual std::string Describe() const = 0;
-  virtual double EstimateRows() { return input()->EstimateRows(); }
-  virtual double EstimateDistinct(const Field& /*field*/) { return EstimateRows(); }
-  // How often `scope` occurs in a record.
-  virtual double EstimatePerRecord(const Field& scope) {
-    return input() != nullptr && scope.column != nullptr ? input()->EstimatePerRecord(scope) : 1;
-  }
-  // Whether pulling batches, and asking them only for summaries, decodes nothing.
-  virtual bool Streams() const { return input()->Streams(); }
-  // The keys that all records, from the first part to the last, are known to be sorted by.
-  virtual std::vector<SortedBy> Order() { return {}; }
-  // The input whose records may be split into shares that are run apart, with the other inputs
-  // whole, so that the results together are this operator's. Null if there is none.
-  virtual Operator* DistributesOver() { return nullptr; }
-  // More lines: of the plan or, once `analyzed`, of the run.
-  virtual std::vector<std::string> Details(bool /*analyzed*/) { return {}; }
-  // Forgets what earlier runs have counted, here and in its inputs.
-  virtual void ResetProfile() {
-    profile_.nanoseconds = 0;
-    profile_.rows = 0;
-    for (const auto& input : inputs_) input->ResetProfile();
-  }
+  // What a run did beyond its RunStatistics, as lines for EXPLAIN ANALYZE.
+  virtual std::vector<std::string> RunDetails() { return {}; }
 
   Relation& relation() const { return relation_; }
   const std::vector<std::unique_ptr<Operator>>& inputs() const { return inputs_; }
@@ -80,9 +60,6 @@ class Operator {
   std::vector<std::unique_ptr<Operator>> inputs_;
   RunStatistics profile_;
 };
-
-// The order of `input`, for as many keys as `result` has copies of.
-std::vector<SortedBy> OrderOfCopies(Operator& input, Relation& result);
 
 // The cursor of an operator that makes each batch from one of its input. `Made` is a Batch whose
 // `bool Reset(Batch& input)` says whether it is worth handing on.

@@ -1,7 +1,6 @@
-// The operators. Each `text` is what EXPLAIN shows.
+// The operators that need no header of their own.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,24 +11,17 @@
 
 namespace pinstripe::query {
 
-// The records of a path, a folder or a glob. Adds to `relations` and to `files`.
-std::unique_ptr<Operator> MakeScan(const std::string& glob, const QueryOptions& options,
-                                   std::deque<Relation>& relations,
-                                   std::vector<std::string>& files);
-
-// One record without fields, for a SELECT without FROM.
-std::unique_ptr<Operator> MakeSingleRecord(Relation& relation);
-
 // Records of strings: `texts` has each field of `relation` in the first record, then in the second.
-std::unique_ptr<Operator> MakeTexts(Relation& relation, const std::vector<std::string>& texts);
+// If `relation` has no fields there is one record, as a SELECT without FROM needs.
+std::unique_ptr<Operator> MakeConstant(Relation& relation, const std::vector<std::string>& texts);
 
-std::unique_ptr<Operator> MakeFilter(std::unique_ptr<Operator> input, Exprs terms,
-                                     std::string text);
+// Prunes the records by `terms`; see FilteredBatch.
+std::unique_ptr<Operator> MakeFilter(std::unique_ptr<Operator> input, Exprs terms);
+// The records of which that would leave anything, unpruned.
+std::unique_ptr<Operator> MakeWholeRecordFilter(std::unique_ptr<Operator> input, Exprs terms);
 
-// Each field of `result` has a `source` in the input, or an `expr` of it. Without a `text`, EXPLAIN
-// leaves it out.
-std::unique_ptr<Operator> MakeProject(std::unique_ptr<Operator> input, Relation& result,
-                                      std::string text);
+// Each field of `result` has a `source` in the input, or an `expr` of it.
+std::unique_ptr<Operator> MakeProject(std::unique_ptr<Operator> input, Relation& result);
 
 // A record for each occurrence of `list`, and with `keeps_empty` one for each empty list on the
 // way.
@@ -44,7 +36,6 @@ struct AggregatePlan {
   const Field* key_scope = nullptr;
   // Their arguments are of their own scope or of `key_scope`, whichever is deeper.
   std::vector<AggregateCall> aggregates;
-  std::string text;
 };
 
 // The members of `groups` are the keys and then the aggregates.
@@ -52,15 +43,13 @@ std::unique_ptr<Operator> MakeAggregate(std::unique_ptr<Operator> input, Relatio
                                         AggregatePlan plan);
 
 struct SortPlan {
-  struct Key {
-    const Field* field;
-    SortOrder order;
-  };
+  bool passes_all() const { return keys.empty() && !limit && offset == 0; }
 
-  std::vector<Key> keys;  // Records that they leave equal keep their order.
+  std::vector<SortedBy> keys;  // Records that they leave equal keep their order.
   std::optional<uint64_t> limit;
   uint64_t offset = 0;
-  std::string text;
+  // Whether to find the first records as top_search.h does.
+  bool searches_top = false;
 };
 
 std::unique_ptr<Operator> MakeSort(std::unique_ptr<Operator> input, SortPlan plan);

@@ -17,7 +17,6 @@ class Splittable {
  public:
   virtual ~Splittable() = default;
 
-  virtual bool CanSplit() const { return true; }
   // Runs the input, and appends a partial.
   virtual void SavePartial(const Settings& settings, Buffer<char>& out) = 0;
   // Appends one partial that stands for all of these.

@@ -1,7 +1,5 @@
 // GROUP BY and DISTINCT. Each thread aggregates its own parts, and their states merge in a tree.
 // Once a thread has more than its share of memory, all states go to disk instead.
-#include "query/exec/group/aggregate.h"
-
 #include <algorithm>
 #include <mutex>
 
@@ -46,14 +44,14 @@ class PartialAggregate {
   // It is likely to get no more than `parts` in all.
   void BeginPart(size_t part, size_t parts) {
     std::fill(positions_.begin(), positions_.end(), PositionOfPart(part));
-    // While nearly each row is a new group, one leap of the table spares it several doublings.
+    // While nearly each row is a new group, growing the table in one step spares several doublings.
     constexpr uint64_t kLeastGroups = 1 << 15;
-    constexpr uint64_t kLongestLeap = 12;
+    constexpr uint64_t kMaxGrowthFactor = 12;
     constexpr uint64_t kRoomPerGroupBytes = 64;
     const uint64_t groups = states_.size();
     const size_t parts_done = parts_begun_++;
     if (groups < std::max(kLeastGroups, rows_ * 7 / 8)) return;
-    states_.Expect(std::min({groups * parts / parts_done, kLongestLeap * groups,
+    states_.Expect(std::min({groups * parts / parts_done, kMaxGrowthFactor * groups,
                              room_bytes_ / kRoomPerGroupBytes, uint64_t{1} << 30}));
   }
 
@@ -190,42 +188,8 @@ class Aggregate final : public Operator, public Splittable {
     return spilled_ ? spilled_->NewCursor(workspace, relation(), grant_->bytes(), profile())
                     : finished_.NewCursor(workspace, relation());
   }
-  bool Streams() const override { return false; }
 
-  std::vector<std::string> Details(bool analyzed) override { return counts_.Details(analyzed); }
-  void ResetProfile() override {
-    Operator::ResetProfile();
-    counts_.Reset();
-  }
-
-  std::string Describe() const override { return "Aggregate " + plan_.text; }
-
-  double EstimateRows() override {
-    if (plan_.keys.empty()) return 1;
-    const double rows =
-        input()->EstimateRows() * (plan_.key_scope != nullptr && plan_.key_scope->repeated
-                                       ? input()->EstimatePerRecord(*plan_.key_scope)
-                                       : 1);
-    double groups = 1;
-    for (const Expr* key : plan_.keys) {
-      // A function has no more values than its argument.
-      while (key->op != Expr::Op::kField && !key->args.empty())
-        key = key->args[key->args[0]->scope == nullptr ? key->args.size() - 1 : 0];
-      groups *= key->op == Expr::Op::kField ? input()->EstimateDistinct(*key->field)
-                : key->scope == nullptr     ? 1
-                                            : rows;
-    }
-    return std::min(rows, groups);
-  }
-
-  Field& Add(AggregateCall call) {
-    Field& field = relation().AddMember(relation().root(), "", call.function.type);
-    field.whole = true;
-    plan_.aggregates.push_back(std::move(call));
-    return field;
-  }
-
-  absl::flat_hash_map<const Field*, Field*> sources_of_keys;
+  std::vector<std::string> RunDetails() override { return counts_.Details(); }
 
  private:
   // Takes states that have outgrown their memory, and leaves them empty.
@@ -302,21 +266,6 @@ class Aggregate final : public Operator, public Splittable {
 };
 
 }  // namespace
-
-void NoteCopyOfKey(Operator& aggregate, const Field& copy, Field& source) {
-  dynamic_cast<Aggregate&>(aggregate).sources_of_keys[&copy] = &source;
-}
-
-Field* SourceOfKey(const Operator& groups, const Field& copy) {
-  const auto* aggregate = dynamic_cast<const Aggregate*>(&groups);
-  if (aggregate == nullptr) return nullptr;
-  const auto found = aggregate->sources_of_keys.find(&copy);
-  return found != aggregate->sources_of_keys.end() ? found->second : nullptr;
-}
-
-Field& AddAggregate(Operator& aggregate, AggregateCall call) {
-  return dynamic_cast<Aggregate&>(aggregate).Add(std::move(call));
-}
 
 std::unique_ptr<Operator> MakeAggregate(std::unique_ptr<Operator> input, Relation& groups,
                                         AggregatePlan plan) {

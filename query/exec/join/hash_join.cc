@@ -113,9 +113,9 @@ class HashJoinCursor final : public Cursor {
 
 class HashJoin final : public Join {
  public:
-  HashJoin(std::string method, std::unique_ptr<Operator> probe, std::unique_ptr<Operator> build,
-           Relation& joined, JoinPlan plan)
-      : Join(std::move(method), std::move(probe), std::move(build), joined, std::move(plan)) {}
+  HashJoin(std::unique_ptr<Operator> probe, std::unique_ptr<Operator> build, Relation& joined,
+           JoinPlan plan)
+      : Join(std::move(probe), std::move(build), joined, std::move(plan)) {}
 
   size_t Start(const Settings& settings) override {
     State& state = state_.emplace();
@@ -138,35 +138,20 @@ class HashJoin final : public Join {
     return std::make_unique<HashJoinCursor>(workspace, *this, *state_);
   }
 
-  std::vector<std::string> Details(bool analyzed) override {
-    std::vector<std::string> lines = spilled_.Details(analyzed);
-    if (analyzed && state_ && state_->partitions) {
+  std::vector<std::string> RunDetails() override {
+    std::vector<std::string> lines = spilled_.Details();
+    if (state_ && state_->partitions) {
       lines.push_back(Concat("partitions on disk: ", state_->partitions->pairs().size(),
                              ", build rows kept in memory: ",
                              state_->resident ? state_->resident->records.size() : 0));
-    } else if (!plan().keeps_probe() && !plan().probe_keys.empty()) {
-      lines.emplace_back(
-          "run-time filter: the keys of the build side skip pages of the probe side");
     }
     return lines;
-  }
-
-  void ResetProfile() override {
-    Join::ResetProfile();
-    spilled_.Reset();
   }
 
  private:
   // What the statistics of the probe side tell of its keys, or nothing if that is not worth asking.
   std::vector<Summary> BoundsOfProbeKeys(Settings settings) {
-    constexpr double kLeastBuildRows = 1 << 14;
-    constexpr double kMostProbeRowsForEach = 16;
-    if (plan().keeps_build() || plan().null_aware || plan().builds_groups ||
-        plan().probe_keys.empty() || !settings.optimizations.skip_by_statistics ||
-        !probe().Streams() ||
-        build().EstimateRows() <
-            std::max(kLeastBuildRows, probe().EstimateRows() / kMostProbeRowsForEach))
-      return {};
+    if (!plan().bounds_build_side || !settings.optimizations.skip_by_statistics) return {};
     settings.analyze = false;
     std::vector<Summary> bounds(plan().probe_keys.size(), {.may_have_value = false});
     std::mutex mutex;
@@ -311,11 +296,7 @@ class HashJoin final : public Join {
 std::unique_ptr<Operator> MakeHashJoin(std::unique_ptr<Operator> probe,
                                        std::unique_ptr<Operator> build, Relation& joined,
                                        JoinPlan plan) {
-  std::string method = !plan.build_keys.empty()  ? "Hash"
-                       : plan.build_band.empty() ? "Nested loop"
-                                                 : "Band";
-  return std::make_unique<HashJoin>(std::move(method), std::move(probe), std::move(build), joined,
-                                    std::move(plan));
+  return std::make_unique<HashJoin>(std::move(probe), std::move(build), joined, std::move(plan));
 }
 
 }  // namespace pinstripe::query

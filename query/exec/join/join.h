@@ -3,8 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "query/exec/core/operator.h"
@@ -21,6 +19,12 @@ enum class JoinKind {
   kSemi,    // Gives each probe record that has a partner, once.
   kMark,    // Gives each probe record once, and says whether it has a partner.
 };
+
+// The inner or outer join that keeps the unmatched records of these sides.
+inline JoinKind JoinKindThatKeeps(bool probe, bool build) {
+  if (probe) return build ? JoinKind::kFull : JoinKind::kLeft;
+  return build ? JoinKind::kRight : JoinKind::kInner;
+}
 
 struct JoinPlan {
   bool keeps_probe() const {
@@ -48,35 +52,28 @@ struct JoinPlan {
   const Expr* test = nullptr;
   bool null_aware = false;
 
+  // Whether the range of the probe side's keys, from its statistics, skips pages of the build side.
+  bool bounds_build_side = false;
+
   Place place;
-  std::string text;
-  std::string build_text;
 };
 
 // Each field of `joined` but the root and the mark has a `source` in one of the inputs.
 class Join : public Operator {
  public:
-  std::string Describe() const final;
-  bool Streams() const final { return false; }
-  Operator* DistributesOver() final { return plan_.keeps_build() ? nullptr : &probe(); }
-  double EstimateRows() final;
-  double EstimateDistinct(const Field& field) final;
-  double EstimatePerRecord(const Field& scope) final;
-
   const JoinPlan& plan() const { return plan_; }
   Operator& probe() const { return *input(0); }
   Operator& build() const { return *input(1); }
 
  protected:
-  Join(std::string method, std::unique_ptr<Operator> probe, std::unique_ptr<Operator> build,
-       Relation& joined, JoinPlan plan);
+  Join(std::unique_ptr<Operator> probe, std::unique_ptr<Operator> build, Relation& joined,
+       JoinPlan plan)
+      : Operator(joined, std::move(probe)), plan_(std::move(plan)) {
+    AddInput(std::move(build));
+  }
 
  private:
-  Operator* InputOf(const Field*& field) const;
-
-  std::string method_;
   JoinPlan plan_;
-  std::optional<double> estimate_;
 };
 
 [[noreturn]] inline void FailOnSecondRow(Place subquery) {
@@ -89,8 +86,7 @@ std::unique_ptr<Operator> MakeHashJoin(std::unique_ptr<Operator> probe,
                                        std::unique_ptr<Operator> build, Relation& joined,
                                        JoinPlan plan);
 
-// Whether the inputs are sorted as MakeMergeJoin needs.
-bool CanMerge(Operator& probe, Operator& build, const JoinPlan& plan);
+// For one key, by which both inputs ascend. It cannot keep build records, nor be `null_aware`.
 std::unique_ptr<Operator> MakeMergeJoin(std::unique_ptr<Operator> probe,
                                         std::unique_ptr<Operator> build, Relation& joined,
                                         JoinPlan plan);

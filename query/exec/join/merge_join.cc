@@ -143,7 +143,7 @@ class MergeJoin final : public Join {
  public:
   MergeJoin(std::unique_ptr<Operator> probe, std::unique_ptr<Operator> build, Relation& joined,
             JoinPlan plan)
-      : Join("Merge", std::move(probe), std::move(build), joined, std::move(plan)) {}
+      : Join(std::move(probe), std::move(build), joined, std::move(plan)) {}
 
   size_t Start(const Settings& settings) override {
     const Field& key = *plan().build_keys[0];
@@ -176,17 +176,7 @@ class MergeJoin final : public Join {
   std::vector<Stretch> stretches_;
 };
 
-bool AscendsBy(Operator& input, const Field& key) {
-  const std::vector<SortedBy> order = input.Order();
-  return !order.empty() && !order[0].order.descending && HaveSameValues(*order[0].field, key);
-}
-
 }  // namespace
-
-bool CanMerge(Operator& probe, Operator& build, const JoinPlan& plan) {
-  return plan.probe_keys.size() == 1 && !plan.keeps_build() && !plan.null_aware &&
-         AscendsBy(build, *plan.build_keys[0]) && AscendsBy(probe, *plan.probe_keys[0]);
-}
 
 std::unique_ptr<Operator> MakeMergeJoin(std::unique_ptr<Operator> probe,
                                         std::unique_ptr<Operator> build, Relation& joined,

@@ -11,34 +11,21 @@ namespace {
 
 class AfterSubqueries final : public Operator {
  public:
-  AfterSubqueries(Relation& relation, std::unique_ptr<Operator> input,
-                  std::vector<Subquery> subqueries)
-      : Operator(relation, std::move(input)) {
-    for (Subquery& subquery : subqueries) {
-      AddInput(std::move(subquery.top));
-      values_.push_back(std::move(subquery.values));
-    }
+  AfterSubqueries(std::vector<std::unique_ptr<Operator>> inputs, std::deque<SubqueryValues>& values)
+      : Operator(inputs[0]->relation(), nullptr), values_(values) {
+    for (std::unique_ptr<Operator>& input : inputs) AddInput(std::move(input));
   }
 
   size_t Start(const Settings& settings) override {
-    for (size_t i = 0; i < values_.size(); ++i) values_[i]->Collect(*input(i + 1), settings);
+    for (size_t i = 0; i < values_.size(); ++i) values_[i].Collect(*input(i + 1), settings);
     return input()->Start(settings);
   }
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return std::make_unique<CountingCursor>(*input(), workspace, profile());
   }
 
-  std::string Describe() const override {
-    return Concat("Query and its ",
-                  values_.size() == 1 ? "subquery, which runs" : "subqueries, which run", " first");
-  }
-  bool Streams() const override { return false; }
-  double EstimateDistinct(const Field& field) override { return input()->EstimateDistinct(field); }
-  Operator* DistributesOver() override { return input(); }
-  std::vector<SortedBy> Order() override { return input()->Order(); }
-
  private:
-  std::vector<std::unique_ptr<SubqueryValues>> values_;
+  std::deque<SubqueryValues>& values_;
 };
 
 }  // namespace
@@ -126,10 +113,9 @@ void SubqueryValues::Collect(Operator& subquery, const Settings& settings) {
   values_ = store_.view();
 }
 
-std::unique_ptr<Operator> MakeAfterSubqueries(std::unique_ptr<Operator> input,
-                                              std::vector<Subquery> subqueries) {
-  Relation& relation = input->relation();
-  return std::make_unique<AfterSubqueries>(relation, std::move(input), std::move(subqueries));
+std::unique_ptr<Operator> MakeAfterSubqueries(std::vector<std::unique_ptr<Operator>> inputs,
+                                              std::deque<SubqueryValues>& values) {
+  return std::make_unique<AfterSubqueries>(std::move(inputs), values);
 }
 
 }  // namespace pinstripe::query

@@ -25,6 +25,7 @@ class SubqueryValues {
   // Whether its argument is among the values. If not and one of them is NULL, so is the answer.
   Function Contains() const;
 
+  const Field& column() const { return column_; }
   void Collect(Operator& subquery, const Settings& settings);
 
  private:
@@ -39,13 +40,9 @@ class SubqueryValues {
   std::unique_ptr<JoinIndex> index_;
 };
 
-struct Subquery {
-  std::unique_ptr<Operator> top;
-  std::unique_ptr<SubqueryValues> values;
-};
-
-// The records of `input`, which is started only when `subqueries` have run, in their order.
-std::unique_ptr<Operator> MakeAfterSubqueries(std::unique_ptr<Operator> input,
-                                              std::vector<Subquery> subqueries);
+// The records of the first of `inputs`, which is started only when the others have run, in their
+// order, and filled in `values`. It borrows those.
+std::unique_ptr<Operator> MakeAfterSubqueries(std::vector<std::unique_ptr<Operator>> inputs,
+                                              std::deque<SubqueryValues>& values);
 
 }  // namespace pinstripe::query

@@ -1,30 +1,47 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "assembler/projection.h"
+#include "pinstripe/split_query.h"
 #include "query/exec/core/operator.h"
-#include "query/exec/scan/scan_report.h"
+#include "query/exec/scan/page_batch.h"
+#include "query/exec/scan/page_trace.h"
 #include "query/exec/scan/scan_source.h"
 
 namespace pinstripe::query {
 
-// One of `count` runs of a table's row groups, which are about equally many.
-struct Share {
-  uint32_t index = 0;
-  uint32_t count = 1;
+// What a scan did under EXPLAIN ANALYZE. It borrows from the scan.
+struct ScanReport {
+  const Table& table;
+  Projection columns;
+  const PageTrace& trace;
+  uint64_t pages_read = 0;
+  uint64_t pages_skipped = 0;
+  uint64_t pages_answered = 0;
+  uint64_t bytes_read = 0;
+  uint64_t row_layout_bytes = 0;
 };
 
-bool IsScan(const Operator& source);
-const ScanSource& SourceOfScan(const Operator& scan);
-uint64_t RowGroupCount(const Operator& scan);
-// The parts outside `share` keep their numbers, but yield no batches.
-void RestrictScan(Operator& scan, Share share);
+// The records of a table. Its parts are the row groups, and its batches the pages.
+class Scan final : public Operator {
+ public:
+  // The row groups outside `shard` keep their numbers, but yield no batches. Borrows `source`.
+  Scan(const ScanSource& source, TableShare shard)
+      : Operator(source.relation(), nullptr), source_(source), shard_(shard) {}
 
-// Of each scan at or below `top`, in the order of EXPLAIN. Call it after a run that was analyzed.
-std::vector<ScanReport> ReportScans(const Operator& top);
+  size_t Start(const Settings& settings) override;
+  std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override;
+  std::vector<std::string> RunDetails() override;
+  ScanReport Report();
 
-// If `source` is a scan, tells it how many pages the statistics leave of the filter above it.
-void NotePlannedPages(Operator& source, uint64_t pages);
+ private:
+  const ScanSource& source_;
+  TableShare shard_;
+  ScanCounts counts_;
+};
+
+// A size for EXPLAIN, such as "12.5 MB".
+std::string FormatBytes(uint64_t bytes);
 
 }  // namespace pinstripe::query

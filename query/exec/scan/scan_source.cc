@@ -63,6 +63,13 @@ ScanSource::ScanSource(std::shared_ptr<const Table> table, std::deque<Relation>&
   relation_.envelope_schemas = table_->schemas();
   relation_.envelope_schemas.insert(relation_.envelope_schemas.end(), schemas.begin(),
                                     schemas.end());
+  for (const Table::Part& part : table_->parts()) {
+    size_.pages += part.pages.size();
+    for (const PageInfo& page : part.pages) {
+      size_.records += page.record_count;
+      size_.record_bytes += page.record_bytes;
+    }
+  }
   for (const PartitionKey& key : table_->partition_keys()) {
     if (const auto column = table_->schema().columns().ChildNamed(key.name); column.ok()) {
       AddSharedKey(key, **column);
@@ -115,6 +122,7 @@ bool ScanSource::StandsInFor(const Column& column, size_t file) const {
 Projection ScanSource::PackedColumns() const {
   Projection projection;
   for (const Field& field : relation_.fields()) {
+    if (!field.is_read()) continue;
     for (const PackedField& held : field.packed) projection.AddWithSpellings(*held.column);
   }
   return projection;
@@ -123,12 +131,11 @@ Projection ScanSource::PackedColumns() const {
 Projection ScanSource::ColumnsRead() const {
   Projection projection = PackedColumns();
   for (const Field& field : relation_.fields()) {
-    if (field.column == nullptr || field.is_root() || field.lookup != nullptr ||
-        !field.packed.empty())
+    if (field.column == nullptr || field.is_root() || !field.is_stored() || !field.packed.empty())
       continue;
-    if (field.read && (field.whole || field.column->message_type() == nullptr)) {
+    if (field.is_read() && (field.whole || field.column->message_type() == nullptr)) {
       projection.Add(*field.column);
-    } else if (field.read || field.repeated) {
+    } else if (field.is_read() || field.repeated) {
       projection.AddPath(*field.column);
     }
   }

@@ -9,7 +9,7 @@ ItemSorter::ItemSorter(const ItemLayout& layout, const Settings& settings, uint6
     const Type& type = storage == Storage::kText   ? kBytes
                        : storage == Storage::kReal ? kDouble
                                                    : kHugeInteger;
-    relation_.AddMember(relation_.root(), "", type).read = true;
+    relation_.AddMember(relation_.root(), "", type).need = Field::Need::kValues;
   };
   add(Storage::kInteger);
   for (const Storage storage : layout.columns) add(storage);

@@ -37,32 +37,18 @@ class LimitProgress {
   std::map<size_t, uint64_t> records_by_part_;
 };
 
-bool IsSortedBy(Operator& input, const std::vector<SortedBy>& keys) {
-  const std::vector<SortedBy> known = input.Order();
-  return keys.size() <= known.size() &&
-         std::equal(keys.begin(), keys.end(), known.begin(), [](SortedBy a, SortedBy b) {
-           return a.field == b.field && a.order.descending == b.order.descending &&
-                  a.order.nulls_first == b.order.nulls_first;
-         });
-}
-
 class Sort final : public Operator, public Splittable {
  public:
   Sort(Relation& relation, std::unique_ptr<Operator> input, SortPlan plan)
-      : Operator(relation, std::move(input)), plan_(std::move(plan)) {
-    for (const auto& [field, order] : plan_.keys) keys_.push_back({field, order});
-    if (IsSortedBy(*this->input(), keys_)) keys_.clear();
-  }
+      : Operator(relation, std::move(input)), plan_(std::move(plan)) {}
 
   size_t Start(const Settings& settings) override {
-    if (PassesAll()) return input()->Start(settings);
+    if (plan_.passes_all()) return input()->Start(settings);
     if (!partials_) return Run(*input(), settings, plan_.offset);
     const std::vector<std::string_view> partials(partials_->begin(), partials_->end());
     return Run(*MakeSavedBatches(relation(), partials), settings, plan_.offset);
   }
 
-  Operator* DistributesOver() override { return PassesAll() ? input() : nullptr; }
-  bool CanSplit() const override { return !PassesAll(); }
   void SavePartial(const Settings& settings, Buffer<char>& out) override {
     Save(*input(), settings, out);
   }
@@ -73,34 +59,13 @@ class Sort final : public Operator, public Splittable {
   void UsePartials(std::vector<std::string> partials) override { partials_ = std::move(partials); }
 
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
-    if (PassesAll()) return std::make_unique<CountingCursor>(*input(), workspace, profile());
+    if (plan_.passes_all()) return std::make_unique<CountingCursor>(*input(), workspace, profile());
     return std::make_unique<Sorter::Reader>(*sorter_, workspace, &profile());
   }
 
-  std::string Describe() const override {
-    const std::string offset = plan_.offset > 0 ? Concat(" offset ", plan_.offset) : "";
-    if (plan_.keys.empty())
-      return Concat("Limit ", plan_.limit ? Concat(*plan_.limit) : "all", offset);
-    return Concat(plan_.limit ? Concat("Top ", *plan_.limit) : "Sort", offset, " by ", plan_.text,
-                  keys_.empty() ? ", already in order" : "");
-  }
-
-  double EstimateRows() override {
-    const double rows = std::max(input()->EstimateRows() - static_cast<double>(plan_.offset), 0.0);
-    return plan_.limit ? std::min(rows, static_cast<double>(*plan_.limit)) : rows;
-  }
-
-  bool Streams() const override { return PassesAll() && input()->Streams(); }
-  std::vector<SortedBy> Order() override { return keys_.empty() ? input()->Order() : keys_; }
-  std::vector<std::string> Details(bool analyzed) override { return spilled_.Details(analyzed); }
-  void ResetProfile() override {
-    Operator::ResetProfile();
-    spilled_.Reset();
-  }
+  std::vector<std::string> RunDetails() override { return spilled_.Details(); }
 
  private:
-  bool PassesAll() const { return keys_.empty() && !plan_.limit && plan_.offset == 0; }
-
   size_t Run(Operator& source, const Settings& settings, uint64_t offset) {
     constexpr uint64_t kAll = kMaxWord;
     const uint64_t end = plan_.limit ? *plan_.limit + plan_.offset : kAll;
@@ -109,10 +74,10 @@ class Sort final : public Operator, public Splittable {
     grant_.reset();
     PartRunner runner(source, settings);
     grant_.emplace(settings);
-    sorter_.emplace(SortLayout{relation(), keys_}, settings, runner.workers(), grant_->bytes(),
+    sorter_.emplace(SortLayout{relation(), plan_.keys}, settings, runner.workers(), grant_->bytes(),
                     spilled_);
-    if (!keys_.empty() && SuitsTopSearch(source, wanted)) {
-      SearchTop(source, runner, {relation(), keys_}, wanted, profile(), *sorter_);
+    if (plan_.searches_top && wanted != kAll && &source == input()) {
+      SearchTop(source, runner, {relation(), plan_.keys}, wanted, profile(), *sorter_);
     } else {
       Collect(runner, wanted, wanted != kAll);
     }
@@ -135,9 +100,9 @@ class Sort final : public Operator, public Splittable {
   }
 
   void Collect(PartRunner& runner, uint64_t wanted, bool limited) {
-    const bool stops_early = limited && keys_.empty();
+    const bool stops_early = limited && plan_.keys.empty();
     // Logs tend to ascend, so the greatest values are found first from the end.
-    const bool backwards = limited && !keys_.empty() && keys_[0].order.descending;
+    const bool backwards = limited && !plan_.keys.empty() && plan_.keys[0].order.descending;
     std::deque<Candidates> candidates;
     for (int worker = 0; worker < runner.workers(); ++worker)
       candidates.emplace_back(sorter_->buffer(worker), wanted, runner.workspace(worker));
@@ -158,7 +123,6 @@ class Sort final : public Operator, public Splittable {
   }
 
   SortPlan plan_;
-  std::vector<SortedBy> keys_;  // None, if the input is in the order of the plan's.
   std::optional<std::vector<std::string>> partials_;
   SpillCounts spilled_;
   std::optional<MemoryGrant> grant_;

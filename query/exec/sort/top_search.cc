@@ -67,7 +67,7 @@ class WithKnownKeys final : public MappedBatch {
 class TopSearch {
  public:
   TopSearch(PartRunner& runner, const SortLayout& layout, uint64_t wanted, RunStatistics& profile)
-      : pipeline_(runner),
+      : runner_(runner),
         layout_(layout),
         wanted_(wanted),
         profile_(profile),
@@ -106,13 +106,13 @@ class TopSearch {
     }
     // Logs tend to ascend, so the greatest values are found first from the end.
     if (layout_.keys[0].order.descending) std::ranges::reverse(parts);
-    RunTasks(pipeline_.workers(), parts.size(), [&](int worker, size_t turn) {
-      const Charge charge(pipeline_.workspace(worker), profile_);
+    RunTasks(runner_.workers(), parts.size(), [&](int worker, size_t turn) {
+      const Charge charge(runner_.workspace(worker), profile_);
       const size_t part = parts[turn];
       Cursor* cursor = nullptr;
       for (size_t i = 0, passed = 0; i < pages_[part].size(); ++i) {
         if (!wants(worker, pages_[part][i])) continue;
-        if (cursor == nullptr) cursor = &pipeline_.Open(worker, part);
+        if (cursor == nullptr) cursor = &runner_.Open(worker, part);
         for (; passed < i; ++passed) cursor->Next();
         ++passed;
         visit(worker, pages_[part][i], *cursor->Next());
@@ -121,9 +121,9 @@ class TopSearch {
   }
 
   void Survey(Operator& source) {
-    Settings settings = pipeline_.workspace(0).settings;
+    Settings settings = runner_.workspace(0).settings;
     settings.analyze = false;
-    PartRunner survey(source, settings, pipeline_.parts());
+    PartRunner survey(source, settings, runner_.parts());
     survey.Run([&](int worker, size_t part) {
       uint64_t position = PositionOfPart(part);
       for (Cursor& cursor = survey.Open(worker, part); Batch* batch = cursor.Next();) {
@@ -177,7 +177,7 @@ class TopSearch {
     Buffer<uint32_t> order(winners.store.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](uint32_t row) { return winners.positions[row]; });
-    winners.store.Reorder(order.span(), pipeline_.workspace(0).settings);
+    winners.store.Reorder(order.span(), runner_.workspace(0).settings);
     std::ranges::sort(winners.positions);
   }
 
@@ -201,7 +201,7 @@ class TopSearch {
             });
   }
 
-  PartRunner& pipeline_;
+  PartRunner& runner_;
   const SortLayout& layout_;
   uint64_t wanted_;
   RunStatistics& profile_;
@@ -212,13 +212,6 @@ class TopSearch {
 };
 
 }  // namespace
-
-bool SuitsTopSearch(Operator& source, uint64_t wanted) {
-  constexpr uint64_t kMostWanted = 1024;
-  constexpr double kLeastRowsForEach = 1024;
-  return wanted > 0 && wanted <= kMostWanted && source.Streams() &&
-         source.EstimateRows() >= kLeastRowsForEach * static_cast<double>(wanted);
-}
 
 void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
                RunStatistics& profile, Sorter& sorter) {

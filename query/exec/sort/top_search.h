@@ -9,9 +9,7 @@
 
 namespace pinstripe::query {
 
-bool SuitsTopSearch(Operator& source, uint64_t wanted);
-
-// Adds the first `wanted` records of `source`, which `pipeline` runs, to `sorter`. The layout has
+// Adds the first `wanted` records of `source`, which `runner` runs, to `sorter`. The layout has
 // at least one key.
 void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
                RunStatistics& profile, Sorter& sorter);

@@ -47,9 +47,6 @@ class Literal final : public Operator {
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return std::make_unique<StoredCursor>(workspace, store_);
   }
-  std::string Describe() const override { return "Constant"; }
-  bool Streams() const override { return false; }
-  double EstimateRows() override { return store_.size(); }
 
  private:
   RecordStore store_;
@@ -94,11 +91,11 @@ void RecordStore::Clear() {
 void RecordStore::Append(Batch& batch) {
   Grow(batch.Count(relation_->root()));
   for (const Field& field : relation_->fields()) {
-    if (field.lookup != nullptr) continue;
+    if (!field.is_stored()) continue;
     StoredColumn& column = columns_[field.id];
     if (field.repeated)
       column.AppendOffsets(batch.Offsets(field), batch.Count(field.outer_scope()));
-    if (field.read) column.AppendValues(batch.Read(field, batch.All(*field.scope)));
+    if (field.is_read()) column.AppendValues(batch.Read(field, batch.All(*field.scope)));
   }
 }
 
@@ -120,18 +117,18 @@ void RecordStore::Reorder(std::span<const uint32_t> order, const Settings& setti
   batch.Reset(order);
   std::vector<RowMap> maps;
   for (const Field& field : relation_->fields())
-    maps.push_back(field.lookup == nullptr ? batch.MapOf(field) : RowMap());
+    maps.push_back(field.is_root() || field.is_stored() ? batch.MapOf(field) : RowMap());
   Arena arena;
 
   for (const Field& field : relation_->fields()) {
-    if (field.lookup != nullptr) continue;
+    if (!field.is_stored()) continue;
     StoredColumn& column = columns_[field.id];
     const RowMap& map = maps[field.id];
     if (field.repeated) {
       column.offsets.resize(1);
       column.AppendOffsets(map.offsets, maps[field.parent->id].size);
     }
-    if (!field.read) continue;
+    if (!field.is_read()) continue;
     ValueStore values(field.type.storage());
     for (uint32_t first = 0; first < map.size; first += kStepRows) {
       arena.Reset();
@@ -187,15 +184,11 @@ Vector GatheredBatch::DoRead(const Field& field, Rows rows) {
   return Gather(all, wanted, rows.size, arena());
 }
 
-std::unique_ptr<Operator> MakeSingleRecord(Relation& relation) {
-  return std::make_unique<Literal>(relation, std::vector<ValueStore>(), 1);
-}
-
-std::unique_ptr<Operator> MakeTexts(Relation& relation, const std::vector<std::string>& texts) {
+std::unique_ptr<Operator> MakeConstant(Relation& relation, const std::vector<std::string>& texts) {
   std::vector<ValueStore> members;
   while (members.size() < relation.root().members.size()) members.emplace_back(Storage::kText);
   for (size_t i = 0; i < texts.size(); ++i) members[i % members.size()].AppendText(texts[i]);
-  const auto size = static_cast<uint32_t>(texts.size() / members.size());
+  const auto size = static_cast<uint32_t>(members.empty() ? 1 : texts.size() / members.size());
   return std::make_unique<Literal>(relation, std::move(members), size);
 }
 

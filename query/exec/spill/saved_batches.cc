@@ -36,8 +36,6 @@ class SavedBatches final : public Operator {
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return std::make_unique<SavedCursor>(workspace, relation(), parts_);
   }
-  std::string Describe() const override { return "Saved batches"; }
-  bool Streams() const override { return false; }
 
  private:
   std::span<const std::string_view> parts_;

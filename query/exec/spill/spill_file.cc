@@ -6,8 +6,8 @@
 
 namespace pinstripe::query {
 
-std::vector<std::string> SpillCounts::Details(bool analyzed) const {
-  if (!analyzed || written_bytes == 0) return {};
+std::vector<std::string> SpillCounts::Details() const {
+  if (written_bytes == 0) return {};
   return {absl::StrFormat("spilled: %d bytes written, %d bytes read", written_bytes.load(),
                           read_bytes.load())};
 }

@@ -13,9 +13,8 @@ namespace pinstripe::query {
 
 // What an operator has moved through all its temporary files.
 struct SpillCounts {
-  void Reset() { written_bytes = read_bytes = 0; }
-  // For Operator::Details: a line, if anything was spilled.
-  std::vector<std::string> Details(bool analyzed) const;
+  // For Operator::RunDetails: a line, if anything was spilled.
+  std::vector<std::string> Details() const;
 
   std::atomic<uint64_t> written_bytes = 0;
   std::atomic<uint64_t> read_bytes = 0;

@@ -31,7 +31,7 @@ void EncodeBlocks(GatheredBatch& all, const RecordStore& store, const Relation& 
   };
   Arena arena;
   for (const Field& field : relation.fields()) {
-    if (field.lookup != nullptr) continue;
+    if (!field.is_stored()) continue;
     for (RecordRange& block : blocks) {
       arena.Reset();
       if (field.repeated) {
@@ -39,7 +39,7 @@ void EncodeBlocks(GatheredBatch& all, const RecordStore& store, const Relation& 
         EncodeOffsets(all.Offsets(field) + first, size, arena, block.bytes);
         block.stored_bytes += size * sizeof(uint32_t);
       }
-      if (!field.read) continue;
+      if (!field.is_read()) continue;
       const auto [first, size] = occurrences(*field.scope, block);
       const Vector values = Gather(store.values(field), all.MapOf(field).to + first, size, arena);
       block.stored_bytes += EncodeVector(values, field.type.storage(), arena, block.bytes);

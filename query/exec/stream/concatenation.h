@@ -11,25 +11,15 @@
 
 namespace pinstripe::query {
 
-// One input, and what the fields of the result are in it. What lies in a message that is in
-// `fields` is found by name.
+// What the fields of the result are in one input.
 struct ConcatenatedInput {
-  std::unique_ptr<Operator> source;
   absl::flat_hash_map<const Field*, Field*> fields;  // Scopes, messages and what `values` read.
   absl::flat_hash_map<const Field*, const Expr*> values;
 };
 
-// Whether both come from columns in which the same bytes mean the same values.
-bool AreStoredAlike(const Field& a, const Field& b);
-
-// The records of each input in turn.
-std::unique_ptr<Operator> MakeConcatenation(std::vector<ConcatenatedInput> inputs, Relation& result,
-                                            Place place);
-
-bool IsConcatenation(const Operator& source);
-// For each input, the field that `field` of the result comes from, perhaps by a cast, or else null.
-std::vector<Field*> SourcesInInputs(Operator& concatenation, const Field& field);
-// Gives a packed record of the result its values from `source`, and NULL in the other inputs.
-void TakeFromOneInput(Operator& concatenation, const Field& packed, Field& source);
+// The records of each input in turn. It borrows `sources`, which has an entry for each.
+std::unique_ptr<Operator> MakeConcatenation(std::vector<std::unique_ptr<Operator>> inputs,
+                                            std::span<const ConcatenatedInput> sources,
+                                            Relation& result);
 
 }  // namespace pinstripe::query

@@ -50,30 +50,18 @@ class ProjectedBatch final : public Batch {
 
 class Project final : public Operator {
  public:
-  Project(std::unique_ptr<Operator> input, Relation& result, std::string text)
-      : Operator(result, std::move(input)), text_(std::move(text)) {}
+  Project(std::unique_ptr<Operator> input, Relation& result) : Operator(result, std::move(input)) {}
 
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return std::make_unique<StreamingCursor<ProjectedBatch>>(*input(), workspace, relation().root(),
                                                              profile());
   }
-  std::string Describe() const override { return text_.empty() ? "" : "Project " + text_; }
-  Operator* DistributesOver() override { return input(); }
-  std::vector<SortedBy> Order() override { return OrderOfCopies(*input(), relation()); }
-  double EstimateDistinct(const Field& field) override {
-    const Field* source = CopiedField(field);
-    return source != nullptr ? input()->EstimateDistinct(*source) : EstimateRows();
-  }
-
- private:
-  std::string text_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> MakeProject(std::unique_ptr<Operator> input, Relation& result,
-                                      std::string text) {
-  return std::make_unique<Project>(std::move(input), result, std::move(text));
+std::unique_ptr<Operator> MakeProject(std::unique_ptr<Operator> input, Relation& result) {
+  return std::make_unique<Project>(std::move(input), result);
 }
 
 }  // namespace pinstripe::query

@@ -65,8 +65,6 @@ class RepeatRecords final : public Operator {
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace) override {
     return std::make_unique<RepeatCursor>(*this, workspace, times_);
   }
-  std::string Describe() const override { return "Repeat duplicates"; }
-  bool Streams() const override { return false; }
 
  private:
   const Field& times_;

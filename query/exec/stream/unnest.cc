@@ -96,18 +96,6 @@ class Unnest final : public Operator {
     return std::make_unique<StreamingCursor<UnnestedBatch>>(*input(), workspace, list_,
                                                             keeps_empty_, profile());
   }
-  std::string Describe() const override {
-    return (keeps_empty_ ? "Left unnest " : "Unnest ") + list_.path();
-  }
-  bool Streams() const override { return !keeps_empty_ && input()->Streams(); }
-  Operator* DistributesOver() override { return input(); }
-  std::vector<SortedBy> Order() override { return OrderOfCopies(*input(), relation()); }
-  double EstimateRows() override {
-    return input()->EstimateRows() * input()->EstimatePerRecord(list_);
-  }
-  double EstimateDistinct(const Field& field) override {
-    return field.lookup == nullptr ? input()->EstimateDistinct(*field.source) : EstimateRows();
-  }
 
  private:
   const Field& list_;

@@ -108,16 +108,7 @@ class Window final : public Operator {
                                           *results_, profile());
   }
 
-  std::string Describe() const override { return "Window " + plan_.text; }
-  double EstimateDistinct(const Field& field) override {
-    return field.source != nullptr ? input()->EstimateDistinct(*field.source) : EstimateRows();
-  }
-  bool Streams() const override { return false; }
-  std::vector<std::string> Details(bool analyzed) override { return spilled_.Details(analyzed); }
-  void ResetProfile() override {
-    Operator::ResetProfile();
-    spilled_.Reset();
-  }
+  std::vector<std::string> RunDetails() override { return spilled_.Details(); }
 
  private:
   // Jobs are cut in order, and the worker that has cut one runs it once its turn is over.

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "query/exec/core/operator.h"
-#include "query/expr/expression.h"
+#include "query/exec/core/operators.h"
+#include "query/exec/join/join.h"
 
 namespace pinstripe::query {
 
@@ -57,23 +55,27 @@ struct WindowCall {
   Place place;
 };
 
-// All calls with one PARTITION BY and ORDER BY. The keys are fields of the input that are read.
+// All calls with one PARTITION BY and ORDER BY. The keys are fields of the input.
 struct WindowPlan {
   std::vector<const Field*> partition_by;
   std::vector<SortedBy> order_by;
   std::vector<WindowCall> calls;
-  std::string text;
 };
 
 // Every field of `result` but those of the calls has a `source` in the input.
 std::unique_ptr<Operator> MakeWindow(std::unique_ptr<Operator> input, Relation& result,
                                      WindowPlan plan);
 
-// Whether every call is an aggregate of its whole partition, in no order.
-bool TakesWholePartitions(const WindowPlan& plan);
-// For such a plan, whose `keys` read its PARTITION BY. It fills `groups`, which is empty, and makes
-// fields of that the sources of the results.
+// Aggregates over whole partitions need no order. The input is read twice: it is grouped, and then
+// each record is joined with its group. The grouping and the join spill as they do anywhere.
+struct PartitionLookupPlan {
+  Relation* groups;
+  AggregatePlan grouping;
+  JoinPlan join;
+};
+
+// Its build side is the grouping.
 std::unique_ptr<Operator> MakePartitionLookup(std::unique_ptr<Operator> input, Relation& result,
-                                              Relation& groups, Exprs keys, WindowPlan plan);
+                                              const PartitionLookupPlan& plan);
 
 }  // namespace pinstripe::query

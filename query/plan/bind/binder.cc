@@ -278,29 +278,27 @@ const Expr* Binder::BindCall(const Node& node) {
 }
 
 Exprs Binder::BindTerms(const Node& condition) {
-  Exprs written;
-  AddTerms(condition, false, written);
-  if (std::ranges::any_of(written, Repeats)) RefuseItemWithTwoValues(*this, TermsOf(&condition));
-  ForEachNode(condition, [&](const Node& part) {
-    const Node* aliased = FindAlias(part);
-    if (aliased != nullptr && aliased == AliasUnlessField(part) && bound_.contains(&part))
-      RefusePrunedAlias(part, *bound_[&part], written);
-  });
-  // Joining the terms of a scope merges their ranges.
-  std::vector<Exprs> by_scope;
-  for (const Expr* term : written) {
-    const auto same = std::find_if(by_scope.begin(), by_scope.end(), [&](const Exprs& terms) {
-      return terms[0]->scope == term->scope;
+  return builder_.Terms(TestsOf(BindConditions(TermsOf(&condition))));
+}
+
+Conditions Binder::BindConditions(const Nodes& terms, bool may_prune) {
+  Conditions conditions;
+  for (const Node* term : terms) {
+    Exprs tests;
+    AddTerms(*term, false, tests);
+    for (const Expr* test : tests)
+      conditions.push_back({test, term->place, statement_.TextAt(term->place), may_prune});
+  }
+  const Exprs tests = TestsOf(conditions);
+  if (std::ranges::any_of(tests, Repeats)) RefuseItemWithTwoValues(*this, terms);
+  for (const Node* term : terms) {
+    ForEachNode(*term, [&](const Node& part) {
+      const Node* aliased = FindAlias(part);
+      if (aliased != nullptr && aliased == AliasUnlessField(part) && bound_.contains(&part))
+        RefusePrunedAlias(part, *bound_[&part], tests);
     });
-    (same != by_scope.end() ? *same : by_scope.emplace_back()).push_back(term);
   }
-  Exprs terms;
-  for (const Exprs& of_scope : by_scope) {
-    const Expr* joined = builder_.And(of_scope);
-    const Exprs parts = joined->op == Expr::Op::kAnd ? joined->args : Exprs{joined};
-    terms.insert(terms.end(), parts.begin(), parts.end());
-  }
-  return terms;
+  return conditions;
 }
 
 void Binder::AddTerms(const Node& node, bool negated, Exprs& terms) {

@@ -8,14 +8,11 @@
 #include "query/expr/expression.h"
 #include "query/expr/relation.h"
 #include "query/plan/bind/names.h"
+#include "query/plan/plan.h"
+#include "query/sql/rewriting.h"
 #include "query/sql/syntax.h"
 
 namespace pinstripe::query {
-
-// Whether it has a value for each occurrence of a repeated field.
-inline bool Repeats(const Expr* value) {
-  return value->scope != nullptr && !value->scope->is_root();
-}
 
 // The field that a path names.
 struct NamedField {
@@ -40,6 +37,8 @@ class Binder {
   virtual const Expr* BindField(Field& field) = 0;
   // The terms of a WHERE or FILTER, each in its own scope.
   Exprs BindTerms(const Node& condition);
+  // The same, kept apart so that the passes can move each one.
+  Conditions BindConditions(const Nodes& terms, bool may_prune = true);
 
   const Statement& statement() const { return statement_; }
   ExprBuilder& builder() const { return builder_; }
@@ -115,7 +114,6 @@ class RecordBinder final : public Binder {
   const Expr* BindQuantifier(const Node& call);
   Field& Follow(Field& parent, const Step& step);
   Field& LookUp(Field& map, const Step& step);
-  Field& LookUp(Field& map, const Expr& key, const std::string& name);
 };
 
 // Binds expressions of the groups that `keys` form, and collects the aggregates in them.

@@ -4,13 +4,25 @@
 
 #include <algorithm>
 
-#include "query/plan/bind/from_tree.h"
-#include "query/plan/bind/join_planner.h"
+#include "query/plan/bind/from_clause.h"
 
 namespace pinstripe::query {
 namespace {
 
 using Form = Node::Form;
+
+struct Equality {
+  const Node* left;
+  const Node* right;
+  bool nulls_are_equal;
+};
+
+// `term`, if it is `a = b` or `a IS NOT DISTINCT FROM b`.
+std::optional<Equality> AsEquality(const Node& term) {
+  if (IsCall(term, "=")) return Equality{term.args[0], term.args[1], false};
+  if (term.form != Form::kNot || !IsCall(*term.args[0], "is distinct from")) return std::nullopt;
+  return Equality{term.args[0]->args[0], term.args[0]->args[1], true};
+}
 
 class Decorrelator {
  public:
@@ -84,7 +96,7 @@ class Decorrelator {
     if (!select_.from.empty()) {
       MoveOnToWhere();
       const size_t files = context_.plan.files.size();
-      inner_names_ = inner_tables_.emplace(inner_context_, select_.from, nullptr).names();
+      inner_tables_ = BindFrom(inner_context_, select_.from, nullptr);
       context_.plan.files.resize(files);
     }
     inner_names_.items = select_.items;
@@ -303,8 +315,8 @@ class Decorrelator {
   NamedQueries named_{subquery_.query->with, context_.named};
   Context inner_context_{context_.options, context_.plan, &named_, context_.depth + 1};
   // Opened only to learn their fields.
-  std::optional<FromTree> inner_tables_;
-  Names inner_names_;
+  Source inner_tables_;
+  Names& inner_names_ = inner_tables_.names;
   Decorrelated result_;
   Select& select_ = result_.select;
   bool is_grouped_ = false;

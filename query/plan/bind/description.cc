@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_set.h>
 #include <google/protobuf/descriptor.h>
 
-#include "query/exec/core/operators.h"
 #include "query/expr/inferred_fields.h"
 #include "query/sql/tokens.h"
 #include "schema/column_names.h"
@@ -66,7 +65,7 @@ std::string SpellName(const std::string& name) {
   return QuotedName(name);
 }
 
-std::unique_ptr<Operator> Describe(std::span<const ResultColumn> columns, Relation& relation) {
+PlanPtr Describe(std::span<const ResultColumn> columns, Relation& relation) {
   Describer describer;
   for (const auto& [name, field] : columns) {
     std::string type = TypeName(*field);
@@ -77,7 +76,7 @@ std::unique_ptr<Operator> Describe(std::span<const ResultColumn> columns, Relati
   }
   relation.AddMember(relation.root(), "column_name", kString);
   relation.AddMember(relation.root(), "column_type", kString);
-  return MakeTexts(relation, describer.texts());
+  return NewNode(ConstantStep{describer.texts()}, relation);
 }
 
 }  // namespace pinstripe::query

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "query/plan/bind/planner.h"
+#include "query/plan/plan.h"
 
 namespace pinstripe::query {
 
@@ -18,6 +18,6 @@ std::string SpellName(const std::string& name);
 
 // A record in `relation` for each of `columns` and for each field below them. The fields of a
 // message type come only where it first occurs, since types recur and branch without end.
-std::unique_ptr<Operator> Describe(std::span<const ResultColumn> columns, Relation& relation);
+PlanPtr Describe(std::span<const ResultColumn> columns, Relation& relation);
 
 }  // namespace pinstripe::query

@@ -70,6 +70,14 @@ void Names::Add(const Names& other) {
   shared.insert(shared.end(), other.shared.begin(), other.shared.end());
 }
 
+void Names::MoveTo(Field& mirror) {
+  for (Binding& binding : bindings) {
+    if (binding.field->relation == mirror.source->relation)
+      binding.field = &Counterpart(mirror, *binding.field);
+  }
+  relation = mirror.relation;
+}
+
 const Binding* FindBinding(const Names& names, std::string_view name) {
   for (const Binding& binding : names.bindings) {
     if (!name.empty() && absl::EqualsIgnoreCase(binding.name, Absl(name))) return &binding;

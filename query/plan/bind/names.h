@@ -50,6 +50,9 @@ struct Names {
   std::vector<const Binding*> Tables() const;
   // Adds the bindings and shared columns of another side of a join.
   void Add(const Names& other);
+  // Turns to the relation of `mirror`, with the bindings in the relation whose root that stands
+  // for.
+  void MoveTo(Field& mirror);
 
   Relation* relation = nullptr;
   std::vector<Binding> bindings;

@@ -49,7 +49,8 @@ Field& RecordBinder::Follow(Field& parent, const Step& step) {
   if (Field& object = ObjectIn(parent); &object != &parent && object.type.kind != Kind::kNull)
     return Follow(object, step);
   if (IsInferredMap(parent))
-    return LookUp(parent, *builder().Text(step.name), Concat(parent.name, "['", step.name, "']"));
+    return builder().LookUp(parent, *builder().Text(step.name),
+                            Concat(parent.name, "['", step.name, "']"));
   std::vector<std::string> candidates;
   for (const Field* member : Members(parent)) candidates.push_back(member->name);
   if (parent.is_record()) {
@@ -85,21 +86,7 @@ Field& RecordBinder::LookUp(Field& map, const Step& step) {
     Fail("the key repeats within ", map.outer_scope().path(), ", which has only one ", map.name,
          "; UNNEST ", wanted->scope->path());
   }
-  return LookUp(map, *wanted, Concat(map.name, statement().TextAt(step.place)));
-}
-
-Field& RecordBinder::LookUp(Field& map, const Expr& key, const std::string& name) {
-  const Field* unnested = map.relation->unnested();
-  Field* earlier = map.lookup != nullptr ? map.before_unnest : map.source;
-  earlier = unnested != nullptr && key.scope == nullptr && earlier != nullptr
-                ? &LookUp(*earlier, key, name)
-                : nullptr;
-  if (earlier != nullptr && earlier->Encloses(*unnested))
-    return Counterpart(map.relation->root(), *earlier);
-  const Expr* match = builder().Call("=", {builder().Read(*FindChild(map, "key")), &key});
-  Field& result = Lookup(*FindChild(map, "value"), *match, name);
-  result.before_unnest = earlier;
-  return result;
+  return builder().LookUp(map, *wanted, Concat(map.name, statement().TextAt(step.place)));
 }
 
 const Expr* RecordBinder::BindPresence(const Node& node) {

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "query/exec/scan/scan.h"
-#include "query/exec/scan/scan_source.h"
 #include "query/runtime/failure.h"
 
 namespace pinstripe::query {
@@ -26,11 +24,10 @@ bool HidesNamesake(const Column& column, const Statement& statement) {
   });
 }
 
-void RefuseReusedNames(const Operator& top, const Statement& statement) {
-  for (const auto& input : top.inputs()) RefuseReusedNames(*input, statement);
-  if (!IsScan(top) || SourceOfScan(top).table().schemas().size() == 1) return;
-  const Table& table = SourceOfScan(top).table();
-  for (const Field& field : top.relation().fields()) {
+void RefuseReusedNames(const ScanSource& scan, const Statement& statement) {
+  const Table& table = scan.table();
+  if (table.schemas().size() == 1) return;
+  for (const Field& field : scan.relation().fields()) {
     if (field.column == nullptr || field.is_root() || field.envelope() != nullptr ||
         !Mentions(statement, field.name) || !HidesNamesake(*field.column, statement))
       continue;
@@ -44,6 +41,10 @@ void RefuseReusedNames(const Operator& top, const Statement& statement) {
 
 }  // namespace
 
-void RefuseReusedNames(const Plan& plan) { RefuseReusedNames(*plan.top, plan.statement); }
+void RefuseReusedNames(Plan& plan) {
+  ForEachNode(plan.top, [&](PlanPtr& node) {
+    if (const auto* scan = node->As<ScanStep>()) RefuseReusedNames(*scan->source, plan.statement);
+  });
+}
 
 }  // namespace pinstripe::query

@@ -1,4 +1,4 @@
-// What the parts of the planner share.
+// What the parts of the binder share.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "query/plan/bind/binder.h"
-#include "query/plan/bind/planner.h"
+#include "query/plan/plan.h"
 #include "query/sql/rewriting.h"
 
 namespace pinstripe::query {
@@ -18,14 +18,11 @@ struct NamedQueries {
   const NamedQueries* outer = nullptr;
 };
 
-// Where in the statement the planner is.
+// Where in the statement the binder is.
 struct Context {
   NodeMaker At(Place place) const { return {plan.statement, place}; }
   std::string TextAt(Place place) const { return std::string(plan.statement.TextAt(place)); }
-  std::string TextOf(const Nodes& terms) const;
   int NewBindingId() const { return ++plan.bindings; }
-  // A relation whose fields mirror those of `input` as they are named.
-  Relation& NewView(Relation& input) const;
 
   const QueryOptions& options;
   Plan& plan;
@@ -34,31 +31,27 @@ struct Context {
 };
 
 // A whole query.
-struct Planned {
-  std::unique_ptr<Operator> top;
+struct BoundQuery {
+  PlanPtr top;
   std::vector<ResultColumn> columns;
 };
 
-Planned PlanSelect(const Context& context, const Select& select);
+BoundQuery BindSelect(const Context& context, const Select& select);
 
-// The operators so far, and what names mean in their records.
+// The plan so far, and what names mean in their records.
 struct Source {
-  // Turns the names to a relation in which `mirror` stands for the present record.
-  void MoveNamesTo(Field& mirror);
-  // Gives `field` a name that only the planner can use, and returns a path to it.
+  // Gives `field` a name that only the binder can use, and returns a path to it.
   const Node* Hide(const Context& context, Field& field, Place place);
   const Expr* Bind(const Context& context, const Node& node) const;
-  Exprs BindTerms(const Context& context, const Nodes& terms) const;
+  Conditions BindConditions(const Context& context, const Nodes& terms, bool may_prune) const;
   void Filter(const Context& context, const Nodes& terms);
 
-  std::unique_ptr<Operator> top;
+  PlanPtr top;
   Names names;
 };
 
-// The field of `view` that has `value`, an expression of its input's records. It is marked as read.
-Field& FieldOfView(Relation& view, const Expr& value);
-
-// Fails if `value` repeats. `what` is as in "cannot join on".
-void RefuseRepeated(const Expr& value, Place place, std::string_view what);
+// A join without conditions. The bindings of `names` in either input turn to its fields.
+PlanPtr JoinAndMoveNames(const Context& context, Names& names, PlanPtr first, PlanPtr second,
+                         JoinKind kind, Place place);
 
 }  // namespace pinstripe::query

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "query/exec/core/operators.h"
 #include "query/expr/inferred_fields.h"
 #include "query/plan/bind/decorrelation.h"
-#include "query/plan/bind/join_planner.h"
 
 namespace pinstripe::query {
 
@@ -28,26 +26,14 @@ Field& OnlyColumn(std::span<const ResultColumn> columns, Place place) {
 }  // namespace
 
 void Subqueries::Apply(const Nodes& where, Source& source) {
-  const auto has_subquery = [](const Node* term) { return HasSubquery(*term); };
   Nodes rest = where;
-  if (std::ranges::any_of(where, has_subquery)) {
-    // Terms of the record prune nothing, so they can go first and spare the joins some work.
-    Nodes early;
-    std::erase_if(rest, [&](const Node* term) {
-      const bool is_early = !has_subquery(term) && !UsesAlias(*term, source.names) &&
-                            std::ranges::none_of(source.BindTerms(context_, {term}), Repeats);
-      if (is_early) early.push_back(term);
-      return is_early;
-    });
-    source.Filter(context_, early);
-    std::erase_if(rest, [&](const Node* term) {
-      for (const Node* arg : term->args) JoinAllIn(*arg, true, source);
-      if (term->query != nullptr)
-        return Join(*term, true, true, source) && !source.names.replacements.contains(term);
-      JoinAllIn(*term, true, source);
-      return false;
-    });
-  }
+  std::erase_if(rest, [&](const Node* term) {
+    for (const Node* arg : term->args) JoinAllIn(*arg, true, source);
+    if (term->query != nullptr)
+      return Join(*term, true, true, source) && !source.names.replacements.contains(term);
+    JoinAllIn(*term, true, source);
+    return false;
+  });
   const auto join_later_clauses = [&] {
     for (const Node* node : ExpressionsAfterWhere(select_)) JoinAllIn(*node, false, source);
   };
@@ -77,15 +63,15 @@ bool Subqueries::Join(const Node& subquery, bool is_of_where, bool is_term, Sour
   }
   if (++joins_ > kMaxQueryDepth)
     FailAt(subquery.place, "more than ", kMaxQueryDepth, " subqueries of one SELECT need a join");
-  Planned planned = PlanSelect(context_, flat.select);
-  const std::span columns = planned.columns;
-  Source right{std::move(planned.top)};
-  right.names = {.relation = &right.top->relation(), .subqueries = this};
+  BoundQuery bound = BindSelect(context_, flat.select);
+  const std::span columns = bound.columns;
+  bound.top->table_name = "";
+  std::vector<Binding>& bindings = source.names.bindings;
   for (size_t i = 0; i < flat.added_columns.size(); ++i)
-    right.names.bindings.push_back(
+    bindings.push_back(
         {.field = columns.last(flat.added_columns.size())[i].field, .id = flat.added_columns[i]});
   if (flat.own_column != 0) {
-    right.names.bindings.push_back(
+    bindings.push_back(
         {.field =
              &OnlyColumn(columns.first(columns.size() - flat.added_columns.size()), subquery.place),
          .id = flat.own_column});
@@ -94,22 +80,31 @@ bool Subqueries::Join(const Node& subquery, bool is_of_where, bool is_term, Sour
   const NodeMaker make = context_.At(subquery.place);
   const Node* equality =
       subquery.form == Form::kInQuery ? make.Call("=", {subquery.args[0], flat.value}) : nullptr;
-  JoinRequest request{.kind = JoinKind::kSingle, .on = flat.on, .place = subquery.place};
-  if (!flat.is_one_row && subquery.form != Form::kScalarQuery) {
-    request.kind = is_term ? JoinKind::kSemi : JoinKind::kMark;
-    if (equality != nullptr)
-      is_term ? request.on.push_back(equality) : void(request.test = equality);
-  }
-  Joined joined = PlanJoin(context_, std::move(source), std::move(right), request);
-  source = std::move(joined.source);
-  if (request.kind == JoinKind::kSemi) return true;
+  const bool gives_value = flat.is_one_row || subquery.form == Form::kScalarQuery;
+  const JoinKind kind = gives_value ? JoinKind::kSingle
+                        : is_term   ? JoinKind::kSemi
+                                    : JoinKind::kMark;
+  source.top = JoinAndMoveNames(context_, source.names, std::move(source.top), std::move(bound.top),
+                                kind, subquery.place);
+  JoinStep& join = *source.top->As<JoinStep>();
+  Nodes on = flat.on;
+  if (kind == JoinKind::kSemi && equality != nullptr) on.push_back(equality);
+  join.conditions = source.BindConditions(context_, on, /*may_prune=*/false);
+  if (kind == JoinKind::kSemi) return true;
 
-  const Node* value = joined.mark;
-  if (value == nullptr && subquery.form == Form::kScalarQuery) {
+  const Node* value = nullptr;
+  if (kind == JoinKind::kMark) {
+    if (equality != nullptr)
+      join.test = source.BindConditions(context_, {equality}, /*may_prune=*/false)[0];
+    Relation& joined = *source.top->relation;
+    Field& mark = joined.Add(joined.root(), "", kBool);
+    join.plan.mark = &mark;
+    value = source.Hide(context_, mark, subquery.place);
+  } else if (subquery.form == Form::kScalarQuery) {
     value = flat.has_row == nullptr
                 ? flat.value
                 : make.Call("if", {flat.has_row, flat.value, make.Make(Form::kNull, "")});
-  } else if (value == nullptr) {
+  } else {
     value = equality == nullptr ? flat.has_row : make.And({flat.has_row, equality});
   }
   source.names.replacements[&subquery] = {value, flat.outer_paths};
@@ -119,23 +114,24 @@ bool Subqueries::Join(const Node& subquery, bool is_of_where, bool is_term, Sour
 const Expr* Subqueries::Bind(const Node& subquery, const Exprs& args) {
   ExprBuilder& builder = context_.plan.expressions;
   if (!known_.contains(subquery.query)) {
-    Planned planned = PlanSelect(context_, *subquery.query);
+    BoundQuery bound = BindSelect(context_, *subquery.query);
     builder.set_place(subquery.place);
     const Expr* value = subquery.form == Form::kExists
                             ? builder.Integer(1, kBool)
-                            : ReadValue(builder, OnlyColumn(planned.columns, subquery.place));
+                            : ReadValue(builder, OnlyColumn(bound.columns, subquery.place));
     const Expr* column = value;
     if (subquery.form == Form::kInQuery) value = builder.Comparable({args[0], value})[1];
-    Relation& view = context_.NewView(planned.top->relation());
-    auto values = std::make_unique<SubqueryValues>(FieldOfView(view, *value),
-                                                   subquery.form == Form::kInQuery, subquery.place);
-    std::unique_ptr<Operator> top = MakeProject(std::move(planned.top), view, "");
+    Relation& view = NewView(context_.plan, *bound.top->relation);
+    if (values_ == nullptr) values_ = std::make_unique<std::deque<SubqueryValues>>();
+    const SubqueryValues& values = values_->emplace_back(
+        FieldOfView(view, *value), subquery.form == Form::kInQuery, subquery.place);
+    PlanPtr top = NewNode(ProjectStep{}, view, std::move(bound.top));
     // A second row is enough to tell that there are too many.
     if (subquery.form != Form::kInQuery)
-      top = MakeSort(std::move(top), {.limit = subquery.form == Form::kExists ? 1 : 2});
-    known_[subquery.query] = {builder.Opaque(values->HasRecords()), builder.Opaque(values->Value()),
-                              values.get(), column};
-    independent_.push_back({std::move(top), std::move(values)});
+      top = NewNode(SortStep{{.limit = subquery.form == Form::kExists ? 1 : 2}}, std::move(top));
+    known_[subquery.query] = {builder.Opaque(values.HasRecords()), builder.Opaque(values.Value()),
+                              &values, column};
+    independent_.push_back(std::move(top));
   }
   const Known& known = known_[subquery.query];
   builder.set_place(subquery.place);
@@ -147,9 +143,11 @@ const Expr* Subqueries::Bind(const Node& subquery, const Exprs& args) {
   return contains;
 }
 
-std::unique_ptr<Operator> Subqueries::RunBefore(std::unique_ptr<Operator> top) {
-  return independent_.empty() ? std::move(top)
-                              : MakeAfterSubqueries(std::move(top), std::move(independent_));
+PlanPtr Subqueries::RunBefore(PlanPtr top) {
+  if (independent_.empty()) return top;
+  top = NewNode(SubqueriesStep{std::move(values_)}, std::move(top));
+  std::ranges::move(independent_, std::back_inserter(top->inputs));
+  return top;
 }
 
 }  // namespace pinstripe::query

@@ -6,12 +6,11 @@
 
 #include <vector>
 
-#include "query/exec/join/subquery_values.h"
 #include "query/plan/bind/source.h"
 
 namespace pinstripe::query {
 
-// Plans those of one SELECT. One that depends on the record becomes a join, and so does IN in
+// Binds those of one SELECT. One that depends on the record becomes a join, and so does IN in
 // WHERE, since a join can spill and skip pages. Any other runs once, beforehand.
 class Subqueries final : public SubqueryBinder {
  public:
@@ -22,7 +21,7 @@ class Subqueries final : public SubqueryBinder {
 
   const Expr* Bind(const Node& subquery, const Exprs& args) override;
   // Call it last, with the top of the SELECT.
-  std::unique_ptr<Operator> RunBefore(std::unique_ptr<Operator> top);
+  PlanPtr RunBefore(PlanPtr top);
 
  private:
   void JoinAllIn(const Node& node, bool is_of_where, Source& source);
@@ -41,7 +40,8 @@ class Subqueries final : public SubqueryBinder {
   absl::flat_hash_map<const Select*, Known> known_;
   absl::flat_hash_map<std::pair<const Select*, const Expr*>, const Expr*> contains_;
   absl::flat_hash_set<const Node*> seen_;
-  std::vector<Subquery> independent_;
+  std::vector<PlanPtr> independent_;
+  std::unique_ptr<std::deque<SubqueryValues>> values_;  // One for each of those.
   int joins_ = 0;
 };
 

@@ -1,18 +1,16 @@
-#include "query/plan/bind/planner.h"
+#include "query/plan/bind/select_binder.h"
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
-#include "query/exec/core/operators.h"
-#include "query/exec/group/aggregate.h"
-#include "query/plan/bind/from_tree.h"
+#include "query/plan/bind/from_clause.h"
 #include "query/plan/bind/result_shape.h"
 #include "query/plan/bind/reused_names.h"
-#include "query/plan/bind/set_planner.h"
+#include "query/plan/bind/set_binder.h"
 #include "query/plan/bind/subqueries.h"
-#include "query/plan/bind/window_planner.h"
+#include "query/plan/bind/window_binder.h"
 
 namespace pinstripe::query {
 namespace {
@@ -28,16 +26,16 @@ struct Item {
   std::optional<std::string> name;  // If it has one already, as a column of a set operation.
 };
 
-// Plans one SELECT: each clause puts an operator on top of those before it.
-class SelectPlanner {
+// Binds one SELECT: each clause puts a node on top of those before it.
+class SelectBinder {
  public:
-  SelectPlanner(const Context& outer, Select select)
+  SelectBinder(const Context& outer, Select select)
       : plan_(outer.plan),
         select_(std::move(select)),
         named_{select_.with, outer.named},
         context_{outer.options, outer.plan, &named_, outer.depth + 1},
         subqueries_(context_, select_) {
-    // A query that is named once and used twice is planned twice, which can double at each level.
+    // A query that is named once and used twice is bound twice, which can double at each level.
     constexpr size_t kMaxRelations = 10000;
     if (context_.depth > kMaxQueryDepth || plan_.relations.size() > kMaxRelations) {
       FailAt(select_.place, "the query nests more than ", kMaxQueryDepth,
@@ -45,34 +43,34 @@ class SelectPlanner {
     }
   }
 
-  Planned Run() {
+  BoundQuery Run() {
     if (select_.operands.empty()) {
       RewriteTop();
       FromAndWhere();
     } else {
-      Planned combined = PlanSetOperation(context_, select_);
+      BoundQuery combined = BindSetOperation(context_, select_);
       if (select_.order_by.empty() && select_.limit == nullptr && select_.offset == nullptr &&
           select_.column_names.empty())
         return combined;
       SelectColumns(std::move(combined));
     }
-    Planned planned = SelectAndSort();
-    planned.top = subqueries_.RunBefore(std::move(planned.top));
-    return planned;
+    BoundQuery bound = SelectAndSort();
+    bound.top = subqueries_.RunBefore(std::move(bound.top));
+    return bound;
   }
 
  private:
   std::string TextAt(Place place) const { return context_.TextAt(place); }
 
-  const Node* NewNode(Node node) { return &plan_.statement.nodes.emplace_back(std::move(node)); }
+  const Node* NewSyntax(Node node) { return &plan_.statement.nodes.emplace_back(std::move(node)); }
 
   // Call it whenever the names have turned to another relation.
   RecordBinder& BindRecords() {
     return records_.emplace(plan_.statement, plan_.expressions, source_.names);
   }
 
-  Planned SelectAndSort() {
-    WindowPlanner windows(context_, select_);
+  BoundQuery SelectAndSort() {
+    WindowBinder windows(context_, select_);
     if (!select_.operands.empty() && !windows.empty())
       FailAt(select_.place, "to sort its result by a window function, put this query in FROM");
     BindRecords();
@@ -85,18 +83,19 @@ class SelectPlanner {
 
     Binder* binder = &*records_;
     std::optional<GroupBinder> groups;
-    Exprs having;
+    Conditions having;
     if (is_grouped_) {
       binder = &groups.emplace(*records_, &*records_, GroupKeys(), plan_.relations.emplace_back());
       // Not split into terms, since a part of it that has AND or NOT may be a key.
-      if (select_.having != nullptr)
-        having = {plan_.expressions.Condition(binder->Bind(*select_.having))};
+      if (const Node* node = select_.having) {
+        having = {{plan_.expressions.Condition(binder->Bind(*node)), node->place,
+                   plan_.statement.TextAt(node->place)}};
+      }
     }
     // It has to wait until all aggregates are known.
     const auto group = [&] {
       Aggregate(*groups);
-      if (!having.empty())
-        source_.top = MakeFilter(std::move(source_.top), having, TextAt(select_.having->place));
+      source_.top = NewFilter(plan_, std::move(source_.top), having);
     };
     if (groups && !windows.empty()) {
       BindGroupsForWindows(*groups, windows);
@@ -124,17 +123,15 @@ class SelectPlanner {
       columns.push_back({NameOf(item), &AddItem(*binder, item, shape)});
       columns.back().field->selected_by_name |= item.node != nullptr;
     }
-    SortPlan sort = PlanSort(*binder, shape);
+    SortStep sort = BindSort(*binder, shape);
 
     if (groups) group();
     if (distinct) Aggregate(*distinct);
     if (distinct && !is_grouped_) NoteCopiesOfStars(columns);
-    std::unique_ptr<Operator> top = MakeProject(
-        std::move(source_.top), result,
-        absl::StrJoin(columns, ", ",
-                      [](std::string* out, const ResultColumn& column) { *out += column.name; }));
-    if (!sort.keys.empty() || sort.limit || sort.offset > 0)
-      top = MakeSort(std::move(top), std::move(sort));
+    ProjectStep project{absl::StrJoin(
+        columns, ", ", [](std::string* out, const ResultColumn& column) { *out += column.name; })};
+    PlanPtr top = NewNode(std::move(project), result, std::move(source_.top));
+    if (!sort.plan.passes_all()) top = NewNode(std::move(sort), std::move(top));
     return {std::move(top), std::move(columns)};
   }
 
@@ -142,7 +139,8 @@ class SelectPlanner {
   void NoteCopiesOfStars(const std::vector<ResultColumn>& columns) {
     for (size_t i = 0; i < items_.size(); ++i) {
       if (items_[i].node == nullptr)
-        NoteCopyOfKey(*source_.top, *columns[i].field, *items_[i].named->field);
+        source_.top->As<AggregateStep>()->sources_of_keys[columns[i].field] =
+            items_[i].named->field;
     }
   }
 
@@ -160,7 +158,7 @@ class SelectPlanner {
     }
   }
 
-  void BindGroupsForWindows(GroupBinder& groups, WindowPlanner& windows) {
+  void BindGroupsForWindows(GroupBinder& groups, WindowBinder& windows) {
     windows.BindInputs(groups, groups.groups());
     for (const Item& item : items_) {
       if (item.node == nullptr)
@@ -174,7 +172,7 @@ class SelectPlanner {
     if (select_.qualify != nullptr) windows.BindAround(groups, *select_.qualify);
   }
 
-  void ApplyWindows(WindowPlanner& windows) {
+  void ApplyWindows(WindowBinder& windows) {
     windows.Apply(source_);
     source_.Filter(context_, TermsOf(select_.qualify));
     BindRecords();
@@ -195,31 +193,29 @@ class SelectPlanner {
       }
       item = {call.args[0], item.alias.value_or(TextAt(call.place))};
       const Node* position =
-          NewNode({Form::kNumber, call.place, Concat(&item - select_.items.data() + 1)});
+          NewSyntax({Form::kNumber, call.place, Concat(&item - select_.items.data() + 1)});
       select_.group_by = {position};
-      select_.order_by = {{NewNode({Form::kCall, call.place, "count"}), {.descending = true}},
+      select_.order_by = {{NewSyntax({Form::kCall, call.place, "count"}), {.descending = true}},
                           {position}};
       select_.limit =
-          call.args.size() > 1 ? call.args[1] : NewNode({Form::kNumber, call.place, "10"});
+          call.args.size() > 1 ? call.args[1] : NewSyntax({Form::kNumber, call.place, "10"});
     }
   }
 
   void FromAndWhere() {
-    Nodes where = TermsOf(select_.where);
     if (select_.from.empty()) {
       source_.names.relation = &plan_.relations.emplace_back();
-      source_.top = MakeSingleRecord(*source_.names.relation);
+      source_.top = NewNode(ConstantStep{}, *source_.names.relation);
     } else {
-      FromTree tables(context_, select_.from, &subqueries_);
-      source_ = PlanJoins(context_, tables, where, select_.items);
+      source_ = BindFrom(context_, select_.from, &subqueries_);
       has_joins_ = source_.names.Tables().size() > 1;
     }
     source_.names.items = select_.items;
     source_.names.subqueries = &subqueries_;
-    subqueries_.Apply(where, source_);
+    subqueries_.Apply(TermsOf(select_.where), source_);
   }
 
-  void SelectColumns(Planned query) {
+  void SelectColumns(BoundQuery query) {
     const std::vector<std::string>& names = select_.column_names;
     if (names.size() > query.columns.size())
       FailAt(select_.place, "there are ", names.size(), " names for ", query.columns.size(),
@@ -229,7 +225,7 @@ class SelectPlanner {
           Item{.named = NamedField{field}, .place = select_.place, .name = name});
       if (items_.size() <= names.size()) item.alias = names[items_.size() - 1];
     }
-    Relation& relation = query.top->relation();
+    Relation& relation = *query.top->relation;
     source_.top = std::move(query.top);
     source_.names = {.relation = &relation,
                      .bindings = {{"", &relation.root(), context_.NewBindingId(), true}},
@@ -341,20 +337,20 @@ class SelectPlanner {
   }
 
   void Aggregate(GroupBinder& groups) {
-    AggregatePlan aggregate{.key_scope = groups.key_scope(), .aggregates = groups.aggregates()};
+    AggregateStep aggregate{{.key_scope = groups.key_scope(), .aggregates = groups.aggregates()}};
     std::vector<std::string> texts;
     for (const AggregateCall& call : groups.aggregates()) texts.push_back(TextAt(call.place));
     aggregate.text = absl::StrJoin(texts, ", ");
     for (const Expr* key : groups.keys()) {
-      const char* before = !aggregate.keys.empty() ? ", " : texts.empty() ? "by " : " by ";
+      const char* before = !aggregate.plan.keys.empty() ? ", " : texts.empty() ? "by " : " by ";
       aggregate.text += before + TextAt(key->place);
-      aggregate.keys.push_back(plan_.expressions.Lift(key, groups.key_scope()));
+      aggregate.plan.keys.push_back(plan_.expressions.Lift(key, groups.key_scope()));
     }
-    source_.top = MakeAggregate(std::move(source_.top), groups.groups(), std::move(aggregate));
+    source_.top = NewNode(std::move(aggregate), groups.groups(), std::move(source_.top));
   }
 
-  SortPlan PlanSort(Binder& binder, ResultShape& shape) {
-    SortPlan sort;
+  SortStep BindSort(Binder& binder, ResultShape& shape) {
+    SortStep sort;
     const auto add_key = [&](const Expr* key, SortOrder order, Place place) {
       if (key->scope != nullptr && !key->scope->is_root()) {
         FailAt(place, "cannot sort records by a value that repeats in ", key->scope->path(),
@@ -363,10 +359,9 @@ class SelectPlanner {
       }
       Blaming(place, [&] { RequireComparable(key->type); });
       Field& field = shape.AddHidden(*plan_.expressions.Key(key));
-      MarkRead(field);
-      sort.text +=
-          Concat(sort.keys.empty() ? "" : ", ", TextAt(place), order.descending ? " DESC" : "");
-      sort.keys.push_back({&field, order});
+      sort.text += Concat(sort.plan.keys.empty() ? "" : ", ", TextAt(place),
+                          order.descending ? " DESC" : "");
+      sort.plan.keys.push_back({&field, order});
     };
     for (const auto& [node, order] : select_.order_by) {
       if (node == nullptr) {
@@ -377,8 +372,8 @@ class SelectPlanner {
       add_key(item != nullptr ? BindItem(binder, *item) : binder.Bind(*node), order,
               item != nullptr ? item->place : node->place);
     }
-    sort.limit = RowCount(select_.limit);
-    sort.offset = RowCount(select_.offset).value_or(0);
+    sort.plan.limit = RowCount(select_.limit);
+    sort.plan.offset = RowCount(select_.offset).value_or(0);
     return sort;
   }
 
@@ -407,16 +402,32 @@ class SelectPlanner {
 
 }  // namespace
 
-Planned PlanSelect(const Context& context, const Select& select) {
-  return std::make_unique<SelectPlanner>(context, select)->Run();
+BoundQuery BindSelect(const Context& context, const Select& select) {
+  return std::make_unique<SelectBinder>(context, select)->Run();
 }
 
-void PlanQuery(const QueryOptions& options, Plan& plan) {
+void BindQuery(const QueryOptions& options, Plan& plan) {
   plan.statement.parameters = options.parameters;
-  Planned planned = PlanSelect({options, plan}, ParseQuery(plan.statement));
-  plan.top = std::move(planned.top);
-  plan.columns = std::move(planned.columns);
+  BoundQuery bound = BindSelect({options, plan}, ParseQuery(plan.statement));
+  plan.top = std::move(bound.top);
+  plan.columns = std::move(bound.columns);
   RefuseReusedNames(plan);
+}
+
+void BindScan(const std::string& pattern, const ReadOptions& options, Plan& plan) {
+  QueryOptions scan_options;
+  scan_options.resources = options.resources;
+  scan_options.file_system = options.file_system;
+  plan.top = NewScan(plan, pattern, scan_options);
+  if (!options.where.empty()) {
+    plan.statement.sql = options.where;
+    const Names names{plan.top->relation};
+    RecordBinder binder(plan.statement, plan.expressions, names);
+    plan.top = NewFilter(plan, std::move(plan.top),
+                         binder.BindConditions(TermsOf(&ParseCondition(plan.statement))));
+    plan.top->As<FilterStep>()->keeps_records_whole = true;
+  }
+  if (options.limit) plan.top = NewNode(SortStep{{.limit = options.limit}}, std::move(plan.top));
 }
 
 }  // namespace pinstripe::query

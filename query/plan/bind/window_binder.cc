@@ -1,10 +1,9 @@
-#include "query/plan/bind/window_planner.h"
+#include "query/plan/bind/window_binder.h"
 
 #include <absl/strings/match.h>
 
 #include <algorithm>
 
-#include "query/exec/core/operators.h"
 #include "query/plan/bind/window_functions.h"
 
 namespace pinstripe::query {
@@ -21,7 +20,7 @@ Nodes KeysOf(const WindowSyntax& window) {
 
 }  // namespace
 
-WindowPlanner::WindowPlanner(const Context& context, const Select& select)
+WindowBinder::WindowBinder(const Context& context, const Select& select)
     : context_(context), select_(select) {
   for (const Node* node : ExpressionsAfterWhere(select)) {
     ForEachNode(*node, [&](const Node& part) {
@@ -34,7 +33,7 @@ WindowPlanner::WindowPlanner(const Context& context, const Select& select)
 }
 
 // `window` may add to one of the first `named` windows of the WINDOW clause.
-WindowSyntax WindowPlanner::Complete(WindowSyntax window, size_t named) const {
+WindowSyntax WindowBinder::Complete(WindowSyntax window, size_t named) const {
   while (!window.base.empty()) {
     if (named-- == 0) FailAt(window.place, "the WINDOW clause has no window ", window.base);
     if (!absl::EqualsIgnoreCase(select_.windows[named].name, window.base)) continue;
@@ -51,8 +50,8 @@ WindowSyntax WindowPlanner::Complete(WindowSyntax window, size_t named) const {
   return window;
 }
 
-void WindowPlanner::BindInputs(Binder& binder, Relation& input) {
-  view_ = &context_.NewView(input);
+void WindowBinder::BindInputs(Binder& binder, Relation& input) {
+  view_ = &NewView(context_.plan, input);
   for (Call& call : calls_) {
     const auto add = [&](const Node& node, const Expr& value) {
       RefuseRepeated(value, node.place, "a window function cannot take");
@@ -74,7 +73,7 @@ void WindowPlanner::BindInputs(Binder& binder, Relation& input) {
   }
 }
 
-void WindowPlanner::BindAround(Binder& binder, const Node& node) {
+void WindowBinder::BindAround(Binder& binder, const Node& node) {
   if (node.over != nullptr || !seen_.insert(&node).second) return;
   if (binder.HasWindow(node)) {
     for (const Node* arg : node.args) BindAround(binder, *arg);
@@ -83,9 +82,9 @@ void WindowPlanner::BindAround(Binder& binder, const Node& node) {
   }
 }
 
-void WindowPlanner::Apply(Source& source) {
-  source.top = MakeProject(std::move(source.top), *view_, "");
-  source.MoveNamesTo(view_->root());
+void WindowBinder::Apply(Source& source) {
+  source.top = NewNode(ProjectStep{}, *view_, std::move(source.top));
+  source.names.MoveTo(view_->root());
   for (const auto& [node, field] : inputs_)
     source.names.replacements[node] = {source.Hide(context_, *field, node->place)};
   const auto is_like = [](const Call& a, const Call& b) {
@@ -97,25 +96,23 @@ void WindowPlanner::Apply(Source& source) {
   for (auto first = calls_.begin(); first != calls_.end();) {
     const auto end = std::stable_partition(first + 1, calls_.end(),
                                            [&](const Call& call) { return is_like(*first, call); });
-    AddOperator({first, end}, source);
+    AddNode({first, end}, source);
     first = end;
   }
 }
 
-void WindowPlanner::AddOperator(std::span<const Call> calls, Source& source) const {
+void WindowBinder::AddNode(std::span<const Call> calls, Source& source) const {
   RecordBinder binder(context_.plan.statement, context_.plan.expressions, source.names);
   const WindowSyntax& window = calls[0].window;
-  WindowPlan plan;
-  Exprs keys;
+  WindowStep step;
+  WindowPlan& plan = step.plan;
   // BindInputs has given each key a field.
-  const auto read_key = [&](const Node* key) {
-    return binder.builder().Read(*binder.Resolve(*source.names.replacements.at(key).value).field);
+  const auto field_of = [&](const Node* key) {
+    return binder.Resolve(*source.names.replacements.at(key).value).field;
   };
-  for (const Node* key : window.partition_by)
-    plan.partition_by.push_back(keys.emplace_back(read_key(key))->field);
-  for (const auto& [key, order] : window.order_by)
-    plan.order_by.push_back({read_key(key)->field, order});
-  Relation& result = context_.NewView(*source.names.relation);
+  for (const Node* key : window.partition_by) plan.partition_by.push_back(field_of(key));
+  for (const auto& [key, order] : window.order_by) plan.order_by.push_back({field_of(key), order});
+  Relation& result = NewView(context_.plan, *source.names.relation);
   std::vector<Field*> fields;
   for (const Call& call : calls) {
     const Node& node = *call.node;
@@ -128,20 +125,11 @@ void WindowPlanner::AddOperator(std::span<const Call> calls, Source& source) con
     field.whole = true;
     bound.result = fields.emplace_back(&field);
     if (call.window.frame) bound.frame = BindWindowFrame(*call.window.frame, plan, binder);
-    plan.text += (plan.calls.empty() ? "" : ", ") + context_.TextAt(node.place);
+    step.text += (plan.calls.empty() ? "" : ", ") + context_.TextAt(node.place);
     plan.calls.push_back(std::move(bound));
   }
-  if (TakesWholePartitions(plan)) {
-    for (WindowCall& call : plan.calls) {
-      for (const Expr*& arg : call.aggregate.args)
-        arg = binder.builder().Lift(arg, &source.names.relation->root());
-    }
-    source.top = MakePartitionLookup(std::move(source.top), result,
-                                     context_.plan.relations.emplace_back(), keys, std::move(plan));
-  } else {
-    source.top = MakeWindow(std::move(source.top), result, std::move(plan));
-  }
-  source.MoveNamesTo(result.root());
+  source.top = NewNode(std::move(step), result, std::move(source.top));
+  source.names.MoveTo(result.root());
   for (size_t i = 0; i < calls.size(); ++i)
     source.names.replacements[calls[i].node] = {
         source.Hide(context_, *fields[i], calls[i].node->place)};

@@ -10,10 +10,10 @@
 namespace pinstripe::query {
 
 // The calls with OVER of one SELECT. What they are given is bound by the clauses before them, and
-// becomes the fields of a view. Then there is an operator for each PARTITION BY and ORDER BY.
-class WindowPlanner {
+// becomes the fields of a view. Then there is a node for each PARTITION BY and ORDER BY.
+class WindowBinder {
  public:
-  WindowPlanner(const Context& context, const Select& select);
+  WindowBinder(const Context& context, const Select& select);
 
   bool empty() const { return calls_.empty(); }
 
@@ -33,7 +33,7 @@ class WindowPlanner {
 
   WindowSyntax Complete(WindowSyntax window, size_t named) const;
 
-  void AddOperator(std::span<const Call> calls, Source& source) const;
+  void AddNode(std::span<const Call> calls, Source& source) const;
 
   const Context& context_;
   const Select& select_;

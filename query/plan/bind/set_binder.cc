@@ -1,6 +1,6 @@
 // Every set operation concatenates its operands. All but UNION ALL then group the rows, count how
 // many came from each side, and give each group as often as is due.
-#include "query/plan/bind/set_planner.h"
+#include "query/plan/bind/set_binder.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <google/protobuf/descriptor.h>
@@ -9,12 +9,10 @@
 
 #include <algorithm>
 
-#include "query/exec/core/operators.h"
-#include "query/exec/group/aggregate.h"
-#include "query/exec/stream/concatenation.h"
 #include "query/expr/inferred_fields.h"
 #include "query/expr/mixed_calls.h"
 #include "query/plan/bind/result_shape.h"
+#include "query/plan/union_fields.h"
 
 namespace pinstripe::query {
 namespace {
@@ -26,16 +24,16 @@ bool AreSameMessages(const Type& a, const Type& b) {
   return a.kind == b.kind && name(a) == name(b);
 }
 
-class SetPlanner {
+class SetBinder {
  public:
-  SetPlanner(const Context& context, const Select& select)
+  SetBinder(const Context& context, const Select& select)
       : context_(context), builder_(context.plan.expressions), select_(select) {
     for (const Select* operand : select.operands)
-      operands_.push_back(PlanSelect(context, *operand));
+      operands_.push_back(BindSelect(context, *operand));
     builder_.set_place(select.place);
   }
 
-  Planned Run() {
+  BoundQuery Run() {
     if (operands_.size() == 1) return std::move(operands_[0]);
     Relation& all = context_.plan.relations.emplace_back();
     LayOut(all);
@@ -44,8 +42,7 @@ class SetPlanner {
       if (const size_t count = operands_[i].columns.size(); count != columns_.size())
         FailAt(select_.operands[i]->place, "this has ", count, " columns, but the first has ",
                columns_.size());
-      inputs_[i].fields[&all.root()] = &operands_[i].top->relation().root();
-      inputs_[i].source = std::move(operands_[i].top);
+      inputs_[i].fields[&all.root()] = &operands_[i].top->relation->root();
     }
     for (size_t column = 0; column < columns_.size(); ++column) {
       Match(column);
@@ -58,7 +55,8 @@ class SetPlanner {
       for (size_t i = 0; i < inputs_.size(); ++i)
         inputs_[i].values[is_first] = builder_.Integer(i == 0, kInteger);
     }
-    top_ = MakeConcatenation(std::move(inputs_), all, select_.place);
+    top_ = NewNode(UnionStep{std::move(inputs_), select_.place}, all);
+    for (BoundQuery& operand : operands_) top_->inputs.push_back(std::move(operand.top));
     if (is_first != nullptr || !select_.keeps_duplicates) Group(is_first);
     return {std::move(top_), std::move(columns_)};
   }
@@ -66,7 +64,7 @@ class SetPlanner {
  private:
   // The result has the shape of the first operand's.
   void LayOut(Relation& all) {
-    ResultShape shape(all, operands_[0].top->relation(), {});
+    ResultShape shape(all, *operands_[0].top->relation, {});
     absl::flat_hash_set<const Field*> taken;
     for (const auto& [name, source] : operands_[0].columns) {
       Field* field = &shape.AddPath({source});
@@ -153,7 +151,7 @@ class SetPlanner {
   // `is_first` is null for UNION.
   void Group(Field* is_first) {
     Relation& groups = context_.plan.relations.emplace_back();
-    AggregatePlan plan{.key_scope = &top_->relation().root(), .text = "equal rows"};
+    AggregatePlan plan{.key_scope = &top_->relation->root()};
     for (const ResultColumn& column : columns_) {
       RequireComparable(column.field->type);
       plan.keys.push_back(builder_.Key(builder_.Read(*column.field)));
@@ -170,12 +168,12 @@ class SetPlanner {
       const Expr* in_first = aggregate("sum", {builder_.Read(*is_first)});
       times = Times(in_first, builder_.Call("-", {aggregate("count", {}), in_first}));
     }
-    top_ = MakeAggregate(std::move(top_), groups, std::move(plan));
-    Operator& equal_rows = *top_;
+    top_ = NewNode(AggregateStep{std::move(plan), "equal rows"}, groups, std::move(top_));
+    AggregateStep& equal_rows = *top_->As<AggregateStep>();
     if (times != nullptr) {
-      top_ =
-          MakeFilter(std::move(top_), {builder_.Call(">", {times, builder_.Integer(0, kInteger)})},
-                     select_.set_operator == SetOperator::kExcept ? "EXCEPT" : "INTERSECT");
+      top_ = NewFilter(context_.plan, std::move(top_),
+                       {{builder_.Call(">", {times, builder_.Integer(0, kInteger)}), select_.place,
+                         select_.set_operator == SetOperator::kExcept ? "EXCEPT" : "INTERSECT"}});
     }
 
     Relation& result = context_.plan.relations.emplace_back();
@@ -185,11 +183,11 @@ class SetPlanner {
       columns_[i].field =
           &shape.AddComputedAtPath(*builder_.Read(*groups.root().members[i]), {&key});
       if (!operands_[0].columns[i].field->selected_by_name)
-        NoteCopyOfKey(equal_rows, *columns_[i].field, key);
+        equal_rows.sources_of_keys[columns_[i].field] = &key;
     }
-    top_ = MakeProject(std::move(top_), result, "");
+    top_ = NewNode(ProjectStep{}, result, std::move(top_));
     if (times != nullptr && select_.keeps_duplicates)
-      top_ = MakeRepeat(std::move(top_), FieldOfView(result, *times));
+      top_ = NewNode(RepeatStep{&FieldOfView(result, *times)}, std::move(top_));
   }
 
   // How often a row is in the result, if that is positive.
@@ -203,16 +201,16 @@ class SetPlanner {
   const Context& context_;
   ExprBuilder& builder_;
   const Select& select_;
-  std::vector<Planned> operands_;
+  std::vector<BoundQuery> operands_;
   std::vector<ConcatenatedInput> inputs_;
   std::vector<ResultColumn> columns_;
-  std::unique_ptr<Operator> top_;
+  PlanPtr top_;
 };
 
 }  // namespace
 
-Planned PlanSetOperation(const Context& context, const Select& select) {
-  return Blaming(select.place, [&] { return SetPlanner(context, select).Run(); });
+BoundQuery BindSetOperation(const Context& context, const Select& select) {
+  return Blaming(select.place, [&] { return SetBinder(context, select).Run(); });
 }
 
 }  // namespace pinstripe::query

@@ -5,6 +5,6 @@
 namespace pinstripe::query {
 
 // The operands of `select`, combined by its set operator. The columns are named as the first's.
-Planned PlanSetOperation(const Context& context, const Select& select);
+BoundQuery BindSetOperation(const Context& context, const Select& select);
 
 }  // namespace pinstripe::query
