@@ -40,6 +40,24 @@ bool IsOpenTelemetryId(const Expr* value) {
          absl::EndsWith(column->field()->name(), "_id");
 }
 
+// What `value` is the text of, or a part of, as in LEFT(CAST(x AS VARCHAR), 8).
+const Expr* WholeText(const Expr* value) {
+  const bool keeps_characters =
+      IsAmong(value->function_name, "left,right,substr,substring") ||
+      (value->function_name.starts_with("cast ") && value->type == kString);
+  return keeps_characters ? WholeText(value->args[0]) : value;
+}
+
+// Whether a regular expression asks for a hex digit in lower case.
+bool NeedsSmallHexDigit(std::string_view pattern) {
+  if (pattern.find_first_of("[|") != pattern.npos || pattern.find("(?") != pattern.npos)
+    return false;
+  for (size_t i = 0; i < pattern.size(); i += pattern[i] == '\\' ? 2 : 1) {
+    if (pattern[i] >= 'a' && pattern[i] <= 'f') return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool AreBytesAndString(const Expr* a, const Expr* b) {
@@ -62,11 +80,14 @@ const Expr* CompareIfIds(ExprBuilder& builder, std::string_view name, const Expr
   if (!AreBytesAndString(a, b)) return nullptr;
   const std::optional<std::string_view> text = StringConstant(b);
   const std::optional<std::string> id = text ? BytesOfId(*text) : std::nullopt;
-  if (text && !id) {
-    if (IsOpenTelemetryId(a) && !text->empty() && text->find("\\x") == text->npos)
-      Fail(Excerpt(*text), " is no id; write all its hex digits, or bytes as in x'00ff'");
-    return nullptr;
+  if (text && IsOpenTelemetryId(a) && !text->empty() && text->find("\\x") == text->npos) {
+    const size_t size_bytes = a->field->column->name().ends_with("span_id") ? 8 : 16;
+    if (!id || id->size() != size_bytes) {
+      Fail(Excerpt(*text), " is no id; write all its ", 2 * size_bytes,
+           " hex digits, or bytes as in x'00ff'");
+    }
   }
+  if (text && !id) return nullptr;
   if (name != "is distinct from" && !Outcomes(name).is_equality()) {
     if (!id) return nullptr;
     Fail(Excerpt(*text), " may be text or an id; for the bytes of the id write x'",
@@ -87,13 +108,16 @@ void RefuseHopelessIdSearch(std::string_view name, const Exprs& args) {
       IsAmong(name, "like,ilike,contains,starts_with,ends_with,prefix,suffix,strpos") ||
       name.starts_with("regexp");
   if (!text || (!is_pattern && !IsAmong(name, "=,<>"))) return;
-  if (is_pattern && IsOpenTelemetryId(args[0])) {
-    Fail(args[0]->field->path(), " is bytes, not hex digits; search in LOWER(HEX(",
-         args[0]->field->path(), "))");
+  const Expr* whole = WholeText(args[0]);
+  if (IsOpenTelemetryId(whole) && (is_pattern || (whole != args[0] && BytesOfId(*text)))) {
+    Fail(whole->field->path(), " is bytes, not hex digits; search in LOWER(HEX(",
+         whole->field->path(), "))");
   }
-  const bool minds_case = IsAmong(name, "=,<>,like,contains,starts_with,ends_with");
-  if (IsAmong(args[0]->function_name, "hex,to_hex") && minds_case &&
-      std::ranges::any_of(*text, absl::ascii_islower))
+  const bool has_small_letter =
+      IsAmong(name, "=,<>,like,contains,starts_with,ends_with")
+          ? std::ranges::any_of(*text, absl::ascii_islower)
+          : name.starts_with("regexp") && args.size() == 2 && NeedsSmallHexDigit(*text);
+  if (IsAmong(whole->function_name, "hex,to_hex") && has_small_letter)
     Fail("HEX gives capital letters, so it never matches ", Excerpt(*text),
          "; compare the bytes themselves with it, or use LOWER(HEX(...))");
 }

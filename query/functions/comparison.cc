@@ -95,8 +95,9 @@ std::optional<Function> CompareEnumWithName(Arguments& args, Outcomes holds) {
   const google::protobuf::EnumDescriptor& type = *args.type(0).enum_type;
   const auto* value = type.FindValueByName(std::string(name->text(0)));
   if (value == nullptr) {
-    // A number without a name reads as its digits.
-    if (ParseInteger(name->text(0))) return std::nullopt;
+    // A number without a name reads as its digits, so digits stand for a number.
+    if (const std::optional<Int128> number = ParseInteger(name->text(0)))
+      return RangeTest(Storage::kInteger, RangeAround(holds, *number, *number));
     std::vector<std::string> names;
     for (int i = 0; i < type.value_count(); ++i) names.emplace_back(type.value(i)->name());
     const std::string* nearest = FindNearest(name->text(0), names);

@@ -81,7 +81,6 @@ Type Arguments::Unify(size_t first) {
   }
   if (has_literal && (common.kind == Kind::kNull || common.kind == Kind::kEnum)) common = kString;
   if (has_literal && common.kind == Kind::kMixed) common = CommonType(common, kString);
-  if (has_literal && common.kind == Kind::kDate) common = kTimestamp;
   for (size_t i = first; i < size(); ++i) Cast(i, common);
   return common;
 }

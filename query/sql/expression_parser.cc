@@ -84,6 +84,10 @@ const Node* ExpressionParser::Binary(int precedence) {
       if (negated) left = Make(Form::kNot, begin, "", {left});
     } else if (precedence < kIs && tokens_.Accept("IS")) {
       left = Is(left);
+    } else if (precedence < kIs && next.IsAnyOf("ISNULL NOTNULL")) {
+      const bool negated = tokens_.Take().Is("NOTNULL");
+      left = Make(Form::kCall, begin, "is null", {left});
+      if (negated) left = Make(Form::kNot, begin, "", {left});
     } else if (precedence < kAnd && next.Is("AND")) {
       left = Connective(Form::kAnd, "AND", kAnd, left);
     } else if (precedence < kOr && next.Is("OR")) {

@@ -134,8 +134,29 @@ def test_an_id_finds_its_record_however_it_is_written(tmp_path, spans, n):
         "HEX(trace_id) = '5b1f'",
         "trace_id = '5b1'",
         "trace_id > '5b1f00c2'",
+        "trace_id = '5b1f00c2'",
+        "trace_id::VARCHAR = 'd5dfe8ca777b31f507b47ffd4085e343'",
+        "LEFT(HEX(trace_id), 4) = '5b1f'",
+        "REGEXP(HEX(trace_id), '^5b1f')",
     ],
 )
 def test_a_search_that_cannot_find_an_id_is_refused(spans, condition):
     with pytest.raises(ValueError, match=r"HEX|x'"):
         pinstripe.query(f"SELECT n FROM t WHERE {condition}", t=spans[0]).fetchall()
+
+
+def test_a_pattern_for_capital_hex_digits_is_taken(spans):
+    table, ids = spans
+    found = pinstripe.query(r"SELECT n FROM t WHERE REGEXP(HEX(trace_id), '^\d\dA')", t=table)
+    expected = [(n,) for n, id in enumerate(ids) if id.hex()[:2].isdigit() and id.hex()[2] == "a"]
+    assert found.fetchall() == expected
+
+
+def test_a_join_does_not_prune_a_list_before_another_term_measures_it(logs):
+    sql = """SELECT COUNT(*) FROM (SELECT a.id FROM t a JOIN t b USING (id)
+             WHERE a.tags = 'a' AND LEN(a.tags) > LEN(b.events))"""
+    records = map(json.loads, logs.with_suffix(".jsonl").read_text().splitlines())
+    expected = sum(
+        "a" in r.get("tags", []) and len(r["tags"]) > len(r.get("events", [])) for r in records
+    )
+    assert pinstripe.query(sql, t=logs).fetchall() == [(expected,)]

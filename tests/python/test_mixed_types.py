@@ -265,3 +265,18 @@ def test_opentelemetry_attributes_and_values_are_mixed(tmp_path):
     assert rows("SELECT MIN(attributes['code']), COUNT(v) FROM t", table) == [(200, 5)]
     assert rows("SELECT n FROM t WHERE v > 500", table) == [(0,), (1,)]
     assert rows("SELECT attributes['code'].int_value FROM t LIMIT 1", table) == [(503,)]
+    assert rows("SELECT LEN(attributes['code']) FROM t WHERE n >= 3", table) == [(3,), (5,), (0,)]
+    assert rows("SELECT LEN(v) FROM t WHERE n IN (1, 4)", table) == [(3,), (1,)]
+
+
+@pytest.mark.parametrize(
+    "condition", ["u IS DISTINCT FROM 'root'", "COALESCE(u, '-') = '-'", "o.name IS NULL"]
+)
+def test_a_list_in_another_file_does_not_hide_records_that_lack_the_key(condition, tmp_path):
+    shred(tmp_path, "a", [{"id": 1, "u": "root", "o": {"name": "x"}}, {"id": 2}])
+    sql = f"SELECT id FROM t WHERE {condition}"
+    assert rows(sql, tmp_path) == [(2,)]
+    shred(tmp_path, "b", [{"id": 3, "u": ["root"], "o": [{"name": "y"}]}])
+    with pytest.raises(ValueError, match=r"is a list in some records.*IS NULL to keep"):
+        rows(sql, tmp_path)
+    assert rows("SELECT id FROM t WHERE u <> 'bob' AND o.name = 'x'", tmp_path) == [(1,)]

@@ -189,7 +189,8 @@ TEST_F(Spill, PartialsFromOtherPlansOfTheQueryMerge) {
     Buffer<char> two;
     gatherer().SavePartial(settings, one);
     gatherer().MergePartials(settings, std::vector<std::string_view>{one.view(), one.view()}, two);
-    plans.emplace_back(sql, options).UsePartials({std::string(two.view()), std::string(one.view())});
+    plans.emplace_back(sql, options)
+        .UsePartials({std::string(two.view()), std::string(one.view())});
     std::vector<std::vector<int64_t>> collected(settings.threads);
     const auto collect = [&](int worker, query::Batch& batch) {
       const query::Vector read = batch.Read(*first_column(), batch.All(*first_column()->scope));

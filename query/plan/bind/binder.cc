@@ -286,8 +286,10 @@ Conditions Binder::BindConditions(const Nodes& terms, bool may_prune) {
   for (const Node* term : terms) {
     Exprs tests;
     AddTerms(*term, false, tests);
-    for (const Expr* test : tests)
+    for (const Expr* test : tests) {
       conditions.push_back({test, term->place, statement_.TextAt(term->place), may_prune});
+      RefuseTestThatAbsencePasses(*test, term->place, conditions.back().text);
+    }
   }
   const Exprs tests = TestsOf(conditions);
   if (std::ranges::any_of(tests, Repeats)) RefuseItemWithTwoValues(*this, terms);

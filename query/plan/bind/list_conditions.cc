@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "query/exec/core/evaluator.h"
+#include "query/exec/spill/record_store.h"
 #include "query/functions/comparison.h"
+#include "schema/inferred.h"
 
 namespace pinstripe::query {
 namespace {
@@ -80,7 +83,45 @@ const Field* PrunedListIn(const Expr& value, const Expr& term,
   return nullptr;
 }
 
+// One record, in which each scope occurs once and every value is NULL.
+class NullBatch final : public Batch {
+ public:
+  using Batch::Batch;
+
+ private:
+  uint32_t DoCount(const Field& /*scope*/) override { return 1; }
+  const uint32_t* DoOffsets(const Field& /*scope*/) override { return offsets_; }
+  Vector DoRead(const Field& /*field*/, Rows rows) override { return AllNull(rows.size, arena()); }
+
+  const uint32_t* offsets_ = RowRange(0, 2, arena());
+};
+
+bool HoldsForNulls(const Expr& test) {
+  bool has_subquery = false;
+  ForEachPart(test,
+              [&](const Expr& part) { has_subquery |= part.function_name.starts_with("opaque"); });
+  if (has_subquery) return false;  // It has not run yet.
+  const Settings settings;
+  Workspace workspace(settings);
+  NullBatch batch(workspace);
+  bool holds = false;
+  // A test that fails on NULL does not hold.
+  Catch("", [&] { holds = batch.evaluator().Select(test, Rows::All(1)).size > 0; }).IgnoreError();
+  return holds;
+}
+
 }  // namespace
+
+void RefuseTestThatAbsencePasses(const Expr& test, Place place, std::string_view text) {
+  for (const Field* list = test.scope; list != nullptr && !list->is_root();
+       list = &list->outer_scope()) {
+    const auto* stored = list->column != nullptr ? list->column->field() : nullptr;
+    if (stored == nullptr || !inferred::TakesLoneValues(*stored) || !HoldsForNulls(test)) continue;
+    FailAt(place, list->path(), " is a list in some records, so where it is absent there is no ",
+           "item to test; write SOME(", text, ") to leave those records out, and add OR ",
+           list->path(), " IS NULL to keep them");
+  }
+}
 
 void RefuseItemWithTwoValues(Binder& binder, const Nodes& terms) {
   // Bounds the work, since every pair of constants is compared.

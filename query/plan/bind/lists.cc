@@ -56,6 +56,20 @@ const Expr* Contains(RecordBinder& binder, Field& field, const Node& call) {
   return builder.Case({builder.And({is_unknown, builder.Not(found)}), builder.Null(kBool), found});
 }
 
+// LEN of an AnyValue or a google.protobuf.Value counts the items if it holds a list, and else the
+// characters. Null if `field` is neither.
+const Expr* LengthOfAnyValue(ExprBuilder& builder, Field& field) {
+  if (field.type.kind != Kind::kMessage || !StoresMixedValues(field) || IsVariant(field))
+    return nullptr;
+  Field* arm = FindChild(field, "array_value");
+  if (arm == nullptr) arm = FindChild(field, "list_value");
+  Field* items =
+      arm != nullptr && !arm->column->kept_as_bytes() ? FindChild(*arm, "values") : nullptr;
+  if (items == nullptr) return nullptr;
+  return builder.Case({builder.IsNull(ReadPresence(builder, *arm)),
+                       builder.Call("len", {ReadValue(builder, field)}), Length(builder, *items)});
+}
+
 [[noreturn]] void FailAmbiguous(const std::string& function, const std::string& list) {
   const std::string of_list = function == "CONTAINS"
                                   ? Concat("write LIST_CONTAINS(", list, ", ...)")
@@ -79,7 +93,10 @@ const Expr* BindListCall(RecordBinder& binder, const Node& call, bool is_in_quan
   const std::string function = absl::AsciiStrToUpper(call.text);
   Field* field = call.args.empty() ? nullptr : binder.FieldBehindAliases(*call.args[0]);
   Field* list = field != nullptr ? ListIn(*field) : nullptr;
-  if (takes_either && list == nullptr) return nullptr;
+  if (takes_either && list == nullptr) {
+    const bool measures = field != nullptr && call.text == "len" && call.args.size() == 1;
+    return measures ? LengthOfAnyValue(binder.builder(), *field) : nullptr;
+  }
   if (takes_either && !IsAmong(call.text, "is null,len")) FailAmbiguous(function, field->path());
 
   if (call.distinct || call.filter != nullptr || call.within != nullptr || !call.order_by.empty())
