@@ -70,7 +70,7 @@ Project 1
   Filter s.name = 'a'
     Unnest spans
       Filter status = 1
-        columns: spans.name, status
+        columns: status, spans.name
 )");
 }
 
