@@ -16,7 +16,7 @@ struct RecordFilter::State {
   query::ExprBuilder expressions;
   query::Settings settings;
   query::Workspace workspace{settings};
-  query::RunStatistics profile;
+  query::OperatorProfile profile;
   query::ScanCounts counts;
   std::optional<query::PageBatch> page;
   std::optional<size_t> open_part;

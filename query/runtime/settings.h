@@ -17,7 +17,7 @@ struct Settings {
 
   Optimizations optimizations;
   int threads = 1;
-  // Whether operators fill in their RunStatistics.
+  // Whether operators fill in their OperatorProfile.
   bool analyze = false;
   uint64_t memory_limit_bytes = 0;
   // How much of it every MemoryGrant holds, together.

@@ -7,7 +7,7 @@
 
 namespace pinstripe::query {
 
-void Charge::Switch(RunStatistics* to) {
+void Charge::Switch(OperatorProfile* to) {
   const auto now = std::chrono::steady_clock::now();
   if (workspace_.charged != nullptr) {
     workspace_.charged->nanoseconds +=

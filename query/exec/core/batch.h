@@ -17,7 +17,7 @@
 namespace pinstripe::query {
 
 // What an operator did, summed over all threads.
-struct RunStatistics {
+struct OperatorProfile {
   std::atomic<uint64_t> rows = 0;
   std::atomic<int64_t> nanoseconds = 0;
 };
@@ -31,14 +31,14 @@ struct Workspace {
   Arena arena;
   // Set by an operator that has used the statistics of the batch instead of its values.
   bool answered_from_statistics = false;
-  RunStatistics* charged = nullptr;
+  OperatorProfile* charged = nullptr;
   std::chrono::steady_clock::time_point charged_since;
 };
 
 // While it lives, time is charged to `profile`, except that which an inner Charge takes.
 class Charge {
  public:
-  Charge(Workspace& workspace, RunStatistics& profile)
+  Charge(Workspace& workspace, OperatorProfile& profile)
       : workspace_(workspace), outer_(workspace.charged) {
     if (workspace.settings.analyze) Switch(&profile);
   }
@@ -47,10 +47,10 @@ class Charge {
   }
 
  private:
-  void Switch(RunStatistics* to);
+  void Switch(OperatorProfile* to);
 
   Workspace& workspace_;
-  RunStatistics* outer_;
+  OperatorProfile* outer_;
 };
 
 // For each occurrence of a scope, the occurrence of another that it stands for.

@@ -8,7 +8,7 @@
 namespace pinstripe::query {
 
 FilteredBatch::FilteredBatch(Workspace& workspace, const Field& root, const Exprs& terms,
-                             RunStatistics* profile)
+                             OperatorProfile* profile)
     : MappedBatch(workspace), profile_(profile != nullptr ? *profile : unreported_) {
   nodes_.push_back({&root});
   for (const Expr* term : terms)

@@ -14,7 +14,7 @@ class FilteredBatch final : public MappedBatch {
  public:
   // `profile` may be null.
   FilteredBatch(Workspace& workspace, const Field& root, const Exprs& terms,
-                RunStatistics* profile = nullptr);
+                OperatorProfile* profile = nullptr);
 
   // Consults only the statistics; the terms run when something is asked for. Returns false if it
   // is already certain that nothing is left.
@@ -58,8 +58,8 @@ class FilteredBatch final : public MappedBatch {
   Summary DoSummarize(const Field& field) override;
   bool PassesOn(const Field& lookup) override;
 
-  RunStatistics unreported_;
-  RunStatistics& profile_;
+  OperatorProfile unreported_;
+  OperatorProfile& profile_;
   std::deque<Node> nodes_;
   bool ruled_out_ = false;
   std::optional<Rows> records_;

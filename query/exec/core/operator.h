@@ -39,14 +39,14 @@ class Operator {
   virtual size_t Start(const Settings& settings) { return input()->Start(settings); }
   virtual std::unique_ptr<Cursor> NewCursor(Workspace& workspace) = 0;
 
-  // What a run did beyond its RunStatistics, as lines for EXPLAIN ANALYZE.
+  // What a run did beyond its OperatorProfile, as lines for EXPLAIN ANALYZE.
   virtual std::vector<std::string> RunDetails() { return {}; }
 
   Relation& relation() const { return relation_; }
   const std::vector<std::unique_ptr<Operator>>& inputs() const { return inputs_; }
   // Null if it has no such input.
   Operator* input(size_t i = 0) const { return i < inputs_.size() ? inputs_[i].get() : nullptr; }
-  RunStatistics& profile() { return profile_; }
+  OperatorProfile& profile() { return profile_; }
 
  protected:
   Operator(Relation& relation, std::unique_ptr<Operator> input) : relation_(relation) {
@@ -58,7 +58,7 @@ class Operator {
  private:
   Relation& relation_;
   std::vector<std::unique_ptr<Operator>> inputs_;
-  RunStatistics profile_;
+  OperatorProfile profile_;
 };
 
 // The cursor of an operator that makes each batch from one of its input. `Made` is a Batch whose
@@ -87,7 +87,7 @@ class StreamingCursor final : public Cursor {
 // Hands on the batches of an operator, and counts their records for EXPLAIN ANALYZE.
 class CountingCursor final : public Cursor {
  public:
-  CountingCursor(Operator& input, Workspace& workspace, RunStatistics& profile)
+  CountingCursor(Operator& input, Workspace& workspace, OperatorProfile& profile)
       : input_(input.NewCursor(workspace)), root_(input.relation().root()), profile_(profile) {}
 
   void Seek(size_t part) override { input_->Seek(part); }
@@ -101,7 +101,7 @@ class CountingCursor final : public Cursor {
  private:
   std::unique_ptr<Cursor> input_;
   const Field& root_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
 };
 
 // One run through all parts of an operator.

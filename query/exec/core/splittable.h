@@ -10,9 +10,9 @@
 
 namespace pinstripe::query {
 
-// An operator whose work can be shared among processes. Each reads a share of the input and saves
+// An operator whose work can be shared among processes. Each reads a shard of the input and saves
 // its unfinished state, a partial. All must have the same plan and the same build. Partials are
-// given in the order of their shares, and need no padding.
+// given in the order of their shards, and need no padding.
 class Splittable {
  public:
   virtual ~Splittable() = default;

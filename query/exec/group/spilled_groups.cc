@@ -15,7 +15,7 @@ void SpilledGroups::Take(GroupStates& states) {
 class SpilledGroups::Finisher final : public Cursor {
  public:
   Finisher(const SpilledGroups& all, Workspace& workspace, const Relation& groups,
-           uint64_t memory_bytes, RunStatistics& profile)
+           uint64_t memory_bytes, OperatorProfile& profile)
       : all_(all), profile_(profile), settings_(workspace.settings), batch_(workspace, groups) {
     constexpr uint64_t kLeastShareBytes = 64 << 10;
     size_t busy = 0;
@@ -120,7 +120,7 @@ class SpilledGroups::Finisher final : public Cursor {
   }
 
   const SpilledGroups& all_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   Settings settings_;
   uint64_t share_bytes_;
   std::vector<Pending> pending_;
@@ -132,7 +132,7 @@ class SpilledGroups::Finisher final : public Cursor {
 
 std::unique_ptr<Cursor> SpilledGroups::NewCursor(Workspace& workspace, const Relation& groups,
                                                  uint64_t memory_bytes,
-                                                 RunStatistics& profile) const {
+                                                 OperatorProfile& profile) const {
   return std::make_unique<Finisher>(*this, workspace, groups, memory_bytes, profile);
 }
 

@@ -21,7 +21,7 @@ class SpilledGroups {
   // Its batches have the keys and then the aggregates, as the members of `groups`. All cursors
   // together hold about `memory_bytes`.
   std::unique_ptr<Cursor> NewCursor(Workspace& workspace, const Relation& groups,
-                                    uint64_t memory_bytes, RunStatistics& profile) const;
+                                    uint64_t memory_bytes, OperatorProfile& profile) const;
 
  private:
   class Finisher;

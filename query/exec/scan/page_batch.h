@@ -32,7 +32,7 @@ struct ScanCounts {
 class PageBatch final : public Batch {
  public:
   // Borrows `source`, all of whose fields must be bound by now.
-  PageBatch(const ScanSource& source, Workspace& workspace, RunStatistics& profile,
+  PageBatch(const ScanSource& source, Workspace& workspace, OperatorProfile& profile,
             ScanCounts& counts)
       : Batch(workspace),
         source_(source),
@@ -95,7 +95,7 @@ class PageBatch final : public Batch {
 
   const ScanSource& source_;
   PageSource pages_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   ScanCounts& counts_;
   const Table::Part* part_ = nullptr;
   absl::node_hash_map<const Column*, ColumnState> columns_;

@@ -12,7 +12,7 @@ namespace {
 class ScanCursor final : public Cursor {
  public:
   ScanCursor(const ScanSource& source, TableShare shard, Workspace& workspace,
-             RunStatistics& profile, ScanCounts& counts)
+             OperatorProfile& profile, ScanCounts& counts)
       : batch_(source, workspace, profile, counts),
         first_part_(source.table().parts().size() * shard.index / shard.count),
         end_part_(source.table().parts().size() * (shard.index + size_t{1}) / shard.count) {}

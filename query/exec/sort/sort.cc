@@ -89,7 +89,7 @@ class Sort final : public Operator, public Splittable {
     return sorter_->pieces();
   }
 
-  // A partial is the records of its share that may be wanted, in order.
+  // A partial is the records of its shard that may be wanted, in order.
   void Save(Operator& source, const Settings& settings, Buffer<char>& out) {
     const size_t pieces = Run(source, settings, 0);
     Workspace workspace(settings);

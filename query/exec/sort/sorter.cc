@@ -157,7 +157,7 @@ void Sorter::ForEachPiece(absl::FunctionRef<void(int worker, Batch&)> prepare,
       }));
 }
 
-Sorter::Reader::Reader(const Sorter& sorter, Workspace& workspace, RunStatistics* profile)
+Sorter::Reader::Reader(const Sorter& sorter, Workspace& workspace, OperatorProfile* profile)
     : sorter_(sorter),
       profile_(profile),
       buffer_(sorter.layout_),

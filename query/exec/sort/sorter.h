@@ -75,7 +75,7 @@ class Sorter {
 class Sorter::Reader final : public Cursor {
  public:
   // If there is a `profile`, it is charged with merging.
-  Reader(const Sorter& sorter, Workspace& workspace, RunStatistics* profile = nullptr);
+  Reader(const Sorter& sorter, Workspace& workspace, OperatorProfile* profile = nullptr);
 
   void Seek(size_t piece) override;
   Batch* Next() override;
@@ -86,7 +86,7 @@ class Sorter::Reader final : public Cursor {
   Batch& Take(size_t records);
 
   const Sorter& sorter_;
-  RunStatistics* profile_;
+  OperatorProfile* profile_;
   SortBuffer buffer_;
   Buffer<uint32_t> order_;
   std::span<const uint32_t> rest_;

@@ -66,7 +66,7 @@ class WithKnownKeys final : public MappedBatch {
 
 class TopSearch {
  public:
-  TopSearch(PartRunner& runner, const SortLayout& layout, uint64_t wanted, RunStatistics& profile)
+  TopSearch(PartRunner& runner, const SortLayout& layout, uint64_t wanted, OperatorProfile& profile)
       : runner_(runner),
         layout_(layout),
         wanted_(wanted),
@@ -204,7 +204,7 @@ class TopSearch {
   PartRunner& runner_;
   const SortLayout& layout_;
   uint64_t wanted_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   std::vector<std::vector<Page>> pages_;  // By part.
   // For each worker. The records have only their keys.
   std::deque<SortBuffer> buffers_;
@@ -214,7 +214,7 @@ class TopSearch {
 }  // namespace
 
 void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
-               RunStatistics& profile, Sorter& sorter) {
+               OperatorProfile& profile, Sorter& sorter) {
   TopSearch(runner, layout, wanted, profile).Run(source, sorter);
 }
 

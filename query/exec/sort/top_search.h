@@ -12,6 +12,6 @@ namespace pinstripe::query {
 // Adds the first `wanted` records of `source`, which `runner` runs, to `sorter`. The layout has
 // at least one key.
 void SearchTop(Operator& source, PartRunner& runner, const SortLayout& layout, uint64_t wanted,
-               RunStatistics& profile, Sorter& sorter);
+               OperatorProfile& profile, Sorter& sorter);
 
 }  // namespace pinstripe::query

@@ -8,7 +8,7 @@ namespace {
 class WholeRecordBatch final : public MappedBatch {
  public:
   WholeRecordBatch(Workspace& workspace, const Field& root, const Exprs& terms,
-                   RunStatistics* profile)
+                   OperatorProfile* profile)
       : MappedBatch(workspace), root_(root), filtered_(workspace, root, terms, profile) {}
 
   bool Reset(Batch& input) {

@@ -7,7 +7,7 @@ namespace {
 // Has the occurrences of its input, under the names and with the values of the result.
 class ProjectedBatch final : public Batch {
  public:
-  ProjectedBatch(Workspace& workspace, const Field& root, RunStatistics& profile)
+  ProjectedBatch(Workspace& workspace, const Field& root, OperatorProfile& profile)
       : Batch(workspace), root_(root), profile_(profile) {}
 
   bool Reset(Batch& input) {
@@ -43,7 +43,7 @@ class ProjectedBatch final : public Batch {
   }
 
   const Field& root_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   Batch* input_ = nullptr;
   bool counted_ = false;
 };

@@ -48,7 +48,7 @@ class RepeatCursor final : public Cursor {
 
  private:
   std::unique_ptr<Cursor> input_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   const Field& times_;
   RecordStore records_;
   GatheredBatch batch_;

@@ -8,7 +8,7 @@ namespace {
 // Each record stands for one occurrence of every scope from the input's record down to the list.
 class UnnestedBatch final : public MappedBatch {
  public:
-  UnnestedBatch(Workspace& workspace, const Field& list, bool keeps_empty, RunStatistics& profile)
+  UnnestedBatch(Workspace& workspace, const Field& list, bool keeps_empty, OperatorProfile& profile)
       : MappedBatch(workspace), keeps_empty_(keeps_empty), profile_(profile) {
     for (const Field* scope = &list; !scope->is_root(); scope = &scope->outer_scope())
       chain_.push_back(scope);
@@ -83,7 +83,7 @@ class UnnestedBatch final : public MappedBatch {
 
   std::vector<const Field*> chain_;
   bool keeps_empty_;
-  RunStatistics& profile_;
+  OperatorProfile& profile_;
   std::vector<std::optional<RowMap>> maps_;
 };
 

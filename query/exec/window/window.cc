@@ -49,7 +49,7 @@ class WindowBatch final : public Batch {
 class WindowCursor final : public Cursor {
  public:
   WindowCursor(Workspace& workspace, const WindowPlan& plan, const Field& input_root,
-               const Sorter& sorter, const WindowResults& results, RunStatistics& profile)
+               const Sorter& sorter, const WindowResults& results, OperatorProfile& profile)
       : all_results_(results),
         records_(sorter, workspace, &profile),
         batch_(workspace, plan, input_root) {}
