@@ -89,10 +89,10 @@ void EncodeShape(const uint32_t* parents, ShapeSize size, Compression compressio
   constexpr uint64_t kRareRatio = 8;
   const uint32_t* end = parents + size.count;
   if (size.count == 0) return;
-  PIN_ASSERT(std::is_sorted(parents, end) && end[-1] < size.parent_count);
   if (size.count == size.parent_count &&
       (!size.repeated || std::adjacent_find(parents, end) == end))
     return;
+  PIN_ASSERT(std::is_sorted(parents, end) && end[-1] < size.parent_count);
   Encoder encoder{out, compression};
   Scratch<uint32_t> integers;
   if (size.count * kRareRatio < size.parent_count) {

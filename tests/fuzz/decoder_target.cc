@@ -116,7 +116,7 @@ void CheckShape(const StoredBlock& block, ShapeSize size) {
   uint32_t next = 0;
   for (uint32_t parent = 0; parent < size.parent_count; ++parent) {
     const uint32_t first = next;
-    while (parents[next] == parent) ++next;
+    while (parents.data()[next] == parent) ++next;
     if (offsets[parent] != first || counts[parent] != next - first ||
         (!size.repeated && next - first > 1))
       FAIL() << "parent " << parent;

@@ -161,7 +161,7 @@ TEST(QueryKernels, MarkCandidatesEqualsAPlainLoop) {
       for (size_t i = 0; i + length <= size; ++i) {
         const bool expected = text[i] == needle[0] && text[i + length / 2] == needle[length / 2] &&
                               text[i + length - 1] == needle.back();
-        EXPECT_EQ(bits[i / 8] >> (i % 8) & 1, expected) << i;
+        EXPECT_EQ(bits.data()[i / 8] >> (i % 8) & 1, expected) << i;
       }
     }
   });

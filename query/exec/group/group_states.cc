@@ -119,6 +119,7 @@ void GroupStates::Save(uint32_t partitions, int level,
           partitions);
       Vector item_places = Vector::OfWords(places.data(), size());
       item_places.codes = items.groups;
+      item_places.size = items.size;
       for (size_t partition = 0; partition < partitions; ++partition) {
         for (std::span<const uint32_t> rest = rows[partition]; !rest.empty();) {
           const auto some = rest.first(std::min<size_t>(rest.size(), kStepRows));
