@@ -7,6 +7,7 @@
 #include "pinstripe/writer.h"
 #include "query/output/result_records.h"
 #include "query/output/row_values.h"
+#include "query/output/stored_details.h"
 #include "query/output/text_result.h"
 #include "query/prepared_query.h"
 #include "query/values/text.h"
@@ -43,6 +44,18 @@ class Query::Impl : public query::PreparedQuery {
     PIN_RETURN_IF_ERROR(
         Catch([&] { result.emplace(top_of_result(), expressions(), layout_, implied_keys); }));
     return *std::move(result);
+  }
+
+  // How the fields that `group` consists of have come from their tables.
+  std::vector<query::Route> Routes(const query::Member& group) {
+    std::vector<query::Route> routes;
+    for (const query::Member& member : group.members) {
+      std::ranges::move(member.field->is_group()
+                            ? Routes(member)
+                            : RoutesOf(*top_of_result(), *const_cast<query::Field*>(member.field)),
+                        std::back_inserter(routes));
+    }
+    return routes;
   }
 
   absl::Status ForEachRunOfRecords(
@@ -154,6 +167,8 @@ absl::Status Query::WriteText(const TextOptions& options, Output& output, TextSu
         ++written.rows;
       }
     } else {
+      if (options.refuse_unknown_fields && !impl_->explains())
+        query::RefuseTextWithoutUnknownFields(impl_->Routes(impl_->layout().record));
       query::TextResult result(impl_->layout(), options, output);
       written = result.Write([&] {
         impl_->Run<Chunk>(

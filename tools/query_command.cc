@@ -18,6 +18,7 @@ struct QueryFlags : SchemaFlags {
   std::vector<std::string> tables;
   std::string output = "-";
   bool overwrite = false;
+  bool drop_unknown_fields = false;
   QueryOptions options;
   TextOptions text;
 };
@@ -108,6 +109,9 @@ absl::Status RunQuery(QueryFlags& flags, bool sql_is_given, bool format_is_given
   const absl::StatusOr<Content> content = ChooseContent(flags, format_is_given);
   if (!content.ok()) return content.status();
 
+  // A file would be taken for a copy of the records.
+  flags.text.refuse_unknown_fields = flags.output != "-" && !flags.drop_unknown_fields;
+
   if (flags.has_schema()) {
     absl::StatusOr<Schema> schema = flags.LoadSchema("*");
     if (!schema.ok()) return schema.status();
@@ -150,6 +154,8 @@ Action DefineQuery(CLI::App& command) {
       .add_option("-o,--output", flags->output,
                   "Write here; an ending such as .pin, .csv or .jsonl.gz picks the format")
       ->type_name("OUT");
+  command.add_flag("--drop-unknown-fields", flags->drop_unknown_fields,
+                   "Write a text file although it leaves out fields that the schema lacks");
   AddOverwriteFlag(command, flags->overwrite);
   flags->AddSchema(command, "Types for payload.(pkg.Type)");
   AddResourceFlags(command, flags->options.resources);

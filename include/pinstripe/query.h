@@ -94,6 +94,9 @@ struct TextOptions {
   // The query ends after this many rows, and a table with a `width` is cut to 1 or 2 times as many
   // lines. 0 is no limit.
   uint64_t max_rows = 0;
+  // Text has no place for unknown fields. If this is set, to select whole records or messages of a
+  // table that has some is InvalidArgument.
+  bool refuse_unknown_fields = false;
 };
 
 struct TextSummary {

@@ -42,6 +42,41 @@ bool HasUnknownFields(const Table& table) {
   return CountOf(unknown, table, needed) > 0;
 }
 
+// A table of which stars have selected all fields by `routes`, though its records have more.
+const Table* StarredTableWithUnknownFields(std::span<const Route> routes) {
+  absl::flat_hash_map<const Table*, absl::flat_hash_set<const Column*>> selected;
+  for (const Route& route : routes) {
+    if (std::ranges::none_of(route.steps, &Field::selected_by_name))
+      selected[&route.scan->table()].insert(route.in_table().column);
+  }
+  for (const auto& [table, columns] : selected) {
+    const Schema& schema = table->schema();
+    bool is_whole = !schema.inferred();
+    for (const auto* field : FieldsOf(schema.root()))
+      is_whole &= columns.contains(schema.columns().Child(field->number()));
+    if (is_whole && HasUnknownFields(*table)) return table;
+  }
+  return nullptr;
+}
+
+// At any depth.
+bool IsMessageWithUnknownFields(const Route& route) {
+  const Table& table = route.scan->table();
+  const Column* message = route.in_table().column;
+  if (message == nullptr || message->kind() != ValueKind::kNone || table.schema().inferred() ||
+      route.in_table().envelope() != nullptr)
+    return false;
+  Projection needed;
+  needed.Add(*message);
+  for (size_t part = 0; part < table.parts().size(); ++part) {
+    const OpenRowGroup row_group = Unwrap(table.OpenPart(part, needed));
+    for (const Column* column : Unwrap(StoredColumns(row_group.reader))) {
+      if (column->is_unknown_fields() && needed.Includes(*column)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void RefuseToLoseSpellings(const Route& route) {
@@ -61,22 +96,21 @@ void RefuseToLoseSpellings(const Route& route) {
 }
 
 void RefuseToLoseUnknownFields(std::span<const Route> routes) {
-  absl::flat_hash_map<const Table*, absl::flat_hash_set<const Column*>> selected;
-  for (const Route& route : routes) {
-    if (std::ranges::none_of(route.steps, &Field::selected_by_name))
-      selected[&route.scan->table()].insert(route.in_table().column);
-  }
-  for (const auto& [table, columns] : selected) {
-    const Schema& schema = table->schema();
-    bool is_whole = !schema.inferred();
-    for (const auto* field : FieldsOf(schema.root()))
-      is_whole &= columns.contains(schema.columns().Child(field->number()));
-    if (!is_whole || !HasUnknownFields(*table)) continue;
-    Fail("records of ", Std(schema.root().full_name()),
-         " have fields that their schema lacks, which this result has no place for. Select * alone "
-         "to keep them, name the fields to leave them out, or decode them first with merge --proto "
-         "and a newer schema");
-  }
+  const Table* table = StarredTableWithUnknownFields(routes);
+  if (table == nullptr) return;
+  Fail("records of ", Std(table->schema().root().full_name()),
+       " have fields that their schema lacks, which this result has no place for. Select * alone "
+       "to keep them, name the fields to leave them out, or decode them first with merge --proto "
+       "and a newer schema");
+}
+
+void RefuseTextWithoutUnknownFields(std::span<const Route> routes) {
+  if (StarredTableWithUnknownFields(routes) == nullptr &&
+      std::ranges::none_of(routes, IsMessageWithUnknownFields))
+    return;
+  Fail(
+      "the selected records or messages have fields that their schema lacks, which text has no "
+      "place for; a .pin file keeps them, and --drop-unknown-fields goes without");
 }
 
 }  // namespace pinstripe::query

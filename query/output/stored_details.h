@@ -15,4 +15,7 @@ void RefuseToLoseSpellings(const Route& route);
 // Fails if stars have selected all fields of a table by `routes`, and its records have more.
 void RefuseToLoseUnknownFields(std::span<const Route> routes);
 
+// The same for a result as text, which also lacks the unknown fields of the messages in it.
+void RefuseTextWithoutUnknownFields(std::span<const Route> routes);
+
 }  // namespace pinstripe::query

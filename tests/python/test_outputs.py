@@ -234,3 +234,28 @@ def test_a_key_that_is_given_twice_loses_no_value(shell, tmp_path):
         assert (tmp_path / "x.pin.bad").read_text() == f"{line}\n"
     shell(f"""echo '{{"m":{{{entries}"7":7}}}}' | pinstripe shred - -o same.pin""")
     assert json.loads(shell("pinstripe cat same.pin").stdout)["m"] == {str(n): n for n in range(20)}
+
+
+@pytest.mark.parametrize(
+    ("record", "refused", "taken"),
+    [
+        (b"\x08\x01\x18\x05", ["*", "*, 1 AS x"], ["a", "a, m"]),
+        (b"\x08\x01\x12\x02\x18\x05", ["*", "m"], ["a", "m.n"]),
+        (b"\x08\x01\x12\x00", [], ["*", "m"]),
+    ],
+    ids=["in the record", "in a message", "none"],
+)
+def test_a_text_file_does_not_drop_unknown_fields(shell, tmp_path, record, refused, taken):
+    (tmp_path / "r.proto").write_text(
+        'syntax = "proto3"; message R { message M { int32 n = 1; } int32 a = 1; M m = 2; }'
+    )
+    (tmp_path / "r.bin").write_bytes(record)
+    shell("pinstripe shred r.bin --from single --proto r.proto --type R --no-fit-check -o r.pin")
+    for name in ("x.jsonl", "x.csv"):
+        query = f"""rm -f {name}; pinstripe query "SELECT %s FROM 'r.pin'" -o {name}"""
+        for selected in refused:
+            assert "their schema lacks" in shell(query % selected, 1).stderr
+            assert not (tmp_path / name).exists()
+            shell(query % selected + " --drop-unknown-fields")
+        for selected in taken:
+            shell(query % selected)
