@@ -16,7 +16,6 @@ namespace {
 
 namespace pb = google::protobuf;
 using query::Field;
-using query::Kind;
 
 const pb::FieldDescriptor* DescriptorOf(const Field& field) {
   return field.column != nullptr ? field.column->field() : nullptr;
@@ -48,10 +47,10 @@ std::string_view IntegerFormat(const Field& field) {
 // A file may note anything.
 bool Fits(const ArrowType& noted, const query::Type& type) {
   if (noted.is_time()) return type.is_time();
-  if (noted.is_integer()) return type.kind == Kind::kInteger;
+  if (noted.is_integer()) return type.kind == query::Kind::kInteger;
   if (noted.kind == ArrowType::Kind::kDecimal)
     return type.is_number() && noted.width == sizeof(query::Int128);
-  return noted.kind == ArrowType::Kind::kNull && type.kind == Kind::kBool;
+  return noted.kind == ArrowType::Kind::kNull && type.kind == query::Kind::kBool;
 }
 
 class OutFieldMaker {
@@ -123,7 +122,7 @@ class OutFieldMaker {
     if (field.type.is_time() && !extra_.empty() && field.column != nullptr &&
         extra_.contains(field.column->Child(kUnknownFieldsNumber)))
       query::Fail(field.path(), " has unknown fields, for which an Arrow time has no place");
-    if (field.type.kind != Kind::kMessage) return Typed(ScalarFormat(field), &field);
+    if (field.type.kind != query::Kind::kMessage) return Typed(ScalarFormat(field), &field);
     const pb::Descriptor* type = field.type.message_type;
     const bool is_whole = field.whole && !choice_.contains(&field);
     if (is_whole && ((field.column != nullptr && field.column->kept_as_bytes()) ||
@@ -149,25 +148,25 @@ class OutFieldMaker {
         !(options_.microseconds && noted->is_time() && noted->tick_nanoseconds == 1))
       return NoteOfColumn(field);
     switch (PlainType(field.type).kind) {
-      case Kind::kBool:
+      case query::Kind::kBool:
         return "b";
-      case Kind::kInteger:
+      case query::Kind::kInteger:
         return IntegerFormat(field);
-      case Kind::kFloat:
+      case query::Kind::kFloat:
         return "f";
-      case Kind::kDouble:
+      case query::Kind::kDouble:
         return "g";
-      case Kind::kString:
+      case query::Kind::kString:
         return "u";
-      case Kind::kBytes:
+      case query::Kind::kBytes:
         return "z";
-      case Kind::kEnum:
+      case query::Kind::kEnum:
         return "i";
-      case Kind::kDate:
+      case query::Kind::kDate:
         return "tdD";
-      case Kind::kTimestamp:
+      case query::Kind::kTimestamp:
         return options_.microseconds ? "tsu:UTC" : "tsn:UTC";
-      case Kind::kDuration:
+      case query::Kind::kDuration:
         return options_.microseconds ? "tDu" : "tDn";
       default:
         return "n";
