@@ -204,7 +204,8 @@ def write(
     stored = StoredRecords.of(records)
     options.setdefault("keep_unfinished", not (stored or isinstance(records, Sized)))
     if stored:
-        options["made_from"] = [*_names_of(options.get("made_from", ())), *stored.files()]
+        sources = [*_names_of(options.get("made_from", ())), *stored.files()]
+        options["made_from"] = [os.fsdecode(source) for source in sources]
         records, type = stored, type or stored.schema()
     if type is None:
         records, type = _with_type(records)
