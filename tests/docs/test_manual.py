@@ -98,7 +98,7 @@ def test_examples_do_what_the_page_shows(page, home):
         elif code.startswith("./dev "):  # These would run this test, or take an hour.
             tasks = re.findall(r"^  (\w+)", run([ROOT / "dev", "help"], home), re.M)
             assert {line.split()[1] for line in code.splitlines()} <= set(tasks)
-        elif language not in ("", "py", "proto", "hex"):
+        elif language not in ("", "py", "proto", "hex", "mermaid"):
             printed = run_example(language, code, shown_as, home)
             assert not shown_as or printed == shown, printed
 
