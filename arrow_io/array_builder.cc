@@ -1,7 +1,6 @@
 #include "arrow_io/array_builder.h"
 
 #include <array>
-#include <limits>
 
 #include "arrow_io/decimals.h"
 #include "arrow_io/exported.h"

@@ -7,7 +7,6 @@
 #include "arrow_io/array_builder.h"
 #include "arrow_io/notes.h"
 #include "arrow_io/out_stream.h"
-#include "query/exec/scan/scan.h"
 #include "query/output/table_schemas.h"
 #include "query/prepared_query.h"
 #include "schema/inferred.h"

@@ -5,7 +5,6 @@
 #include "base/scratch.h"
 #include "base/status.h"
 #include "format/encodings/kernels.h"
-#include "format/layout.h"
 #include "format/pages/page_metadata.h"
 #include "format/pages/shape.h"
 #include "wire/wire.h"

@@ -1,7 +1,6 @@
 #include "format/file_reader.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "base/status.h"
 #include "format/file_parts.h"

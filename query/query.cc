@@ -10,7 +10,6 @@
 #include "query/output/stored_details.h"
 #include "query/output/text_result.h"
 #include "query/prepared_query.h"
-#include "query/values/text.h"
 
 namespace pinstripe {
 

@@ -9,7 +9,6 @@
 #include "schema/column.h"
 #include "schema/column_names.h"
 #include "schema/inferred.h"
-#include "schema/proto_files.h"
 #include "table/field_types.h"
 #include "table/payload_types.h"
 #include "table/schema_draft.h"

@@ -8,7 +8,6 @@
 #include <limits>
 
 #include "base/byte_set.h"
-#include "base/status.h"
 #include "base/text/characters.h"
 #include "base/text/utf8.h"
 

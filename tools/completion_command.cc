@@ -3,8 +3,6 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
-#include <algorithm>
-
 #include "pinstripe/output.h"
 #include "tools/common/command.h"
 

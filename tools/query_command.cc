@@ -34,8 +34,9 @@ class LateOutput final : public Output {
     if (output_ != nullptr) return output_->AddSources(paths);
     options_.made_from = paths;
     absl::StatusOr<std::unique_ptr<Output>> created = Output::Create(path_, options_);
-    if (created.ok()) output_ = *std::move(created);
-    return created.status();
+    if (!created.ok()) return created.status();
+    output_ = *std::move(created);
+    return absl::OkStatus();
   }
   // These two come only after AddSources has succeeded.
   absl::Status Write(std::string_view bytes) override { return output_->Write(bytes); }

@@ -11,7 +11,6 @@
 #include "base/status.h"
 #include "base/text/utf8.h"
 #include "schema/column.h"
-#include "schema/limits.h"
 #include "wire/wire.h"
 
 namespace pinstripe {

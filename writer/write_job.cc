@@ -7,7 +7,6 @@
 #include "pinstripe/paths.h"
 #include "text/json/syntax.h"
 #include "text/text_format/text_format.h"
-#include "wire/record_frames.h"
 #include "writer/input/json_fit.h"
 #include "writer/input/splitter.h"
 #include "writer/order/sort_keys.h"

@@ -4,8 +4,6 @@
 // {7, 7, 7, 9, 9} has the ends {2} and the values {7, 9}.
 #include "format/encodings/run_length.h"
 
-#include <algorithm>
-
 #include "base/scratch.h"
 #include "format/encodings/integer_scheme.h"
 

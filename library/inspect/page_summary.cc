@@ -1,7 +1,5 @@
 #include "library/inspect/page_summary.h"
 
-#include <algorithm>
-
 namespace pinstripe {
 
 void PageSummary::Add(const ColumnReader& reader, const ColumnReader& parent, size_t page) {

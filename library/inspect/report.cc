@@ -1,6 +1,5 @@
 #include "library/inspect/report.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>

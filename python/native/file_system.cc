@@ -63,7 +63,7 @@ class Stores {
   absl::StatusOr<Result> Get(const std::string& context, const char* method,
                              const Arguments&... arguments) const {
     Result result;
-    const absl::Status status = Ask(
+    absl::Status status = Ask(
         context, [&](py::handle given) { result = given.cast<Result>(); }, method, arguments...);
     if (!status.ok()) return status;
     return result;

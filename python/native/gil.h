@@ -54,14 +54,14 @@ class GilHeld {
 };
 
 template <typename Work>
-auto WithoutGil(Work work) {
+auto WithoutGil(Work&& work) {
   const GilReleased released;
   return work();
 }
 
 // For a thread that may or may not hold the GIL.
 template <typename Work>
-auto WithoutAnyGil(Work work) {
+auto WithoutAnyGil(Work&& work) {
   return !IsExiting() && PyGILState_Check() != 0 ? WithoutGil(work) : work();
 }
 

@@ -2,8 +2,6 @@
 
 #include <absl/strings/match.h>
 
-#include <algorithm>
-
 #include "base/text/utf8.h"
 #include "query/runtime/failure.h"
 #include "table/change_marks.h"

@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "query/expr/id_comparisons.h"

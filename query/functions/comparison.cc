@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 
 #include "base/hash.h"
 #include "base/text/suggest.h"

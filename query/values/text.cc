@@ -1,7 +1,6 @@
 #include "query/values/text.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_format.h>
 #include <google/protobuf/descriptor.h>
 #include <utf8proc.h>
 

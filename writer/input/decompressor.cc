@@ -9,7 +9,6 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
-#include "format/layout.h"
 #include "wire/record_frames.h"
 
 namespace pinstripe {

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "base/text/utf8.h"
+#include "format/layout.h"
 #include "schema/column.h"
 #include "wire/record_frames.h"
 #include "wire/wire.h"

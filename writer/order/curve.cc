@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "format/layout.h"
 #include "writer/order/sort_keys.h"
 
 namespace pinstripe {

@@ -1,5 +1,4 @@
 // Gives each record a number of times, for INTERSECT ALL and EXCEPT ALL.
-#include <algorithm>
 
 #include "query/exec/core/operators.h"
 #include "query/exec/spill/record_store.h"

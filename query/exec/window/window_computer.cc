@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "query/exec/core/evaluator.h"
-#include "query/index/key_table.h"
 #include "query/values/padded_text.h"
 
 namespace pinstripe::query {

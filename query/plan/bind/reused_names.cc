@@ -9,17 +9,17 @@
 namespace pinstripe::query {
 namespace {
 
-bool Mentions(const Statement& statement, const std::string& name) {
+bool Mentions(const Statement& statement, std::string_view name) {
   return std::ranges::any_of(statement.nodes, [&](const Node& node) {
     return std::ranges::any_of(
-        node.path, [&](const Step& step) { return absl::EqualsIgnoreCase(step.name, name); });
+        node.path, [&](const Step& step) { return absl::EqualsIgnoreCase(step.name, Absl(name)); });
   });
 }
 
 // Whether a field beside `column` has had to give up that name, and the query does not name it.
 bool HidesNamesake(const Column& column, const Statement& statement) {
   return std::ranges::any_of(FieldsOf(*column.parent()->message_type()), [&](const auto* other) {
-    const std::string name(other->name());
+    const std::string_view name = Std(other->name());
     return name == Concat(column.name(), "_", other->number()) && !Mentions(statement, name);
   });
 }

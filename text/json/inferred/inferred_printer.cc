@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 
-#include "base/status.h"
 #include "base/text/utf8.h"
 #include "schema/inferred.h"
 #include "text/value_text.h"

@@ -1,7 +1,5 @@
 #include "text/json/inferred/inferred_reader.h"
 
-#include <limits>
-
 #include "schema/inferred.h"
 #include "text/json/inferred/shape.h"
 #include "text/json/inferred/slots.h"

@@ -1,7 +1,5 @@
 #include "text/json/scan/record_walker.h"
 
-#include "base/status.h"
-
 namespace pinstripe::json {
 namespace {
 
