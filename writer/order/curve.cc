@@ -5,6 +5,8 @@
 
 #include "writer/order/sort_keys.h"
 
+#include "format/pages/checksum.h"
+
 namespace pinstripe {
 namespace {
 
