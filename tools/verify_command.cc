@@ -8,11 +8,13 @@
 namespace pinstripe::tools {
 namespace {
 
-// Returns whether the file is sound.
-bool Verify(const std::string& path, VerifyOptions options, std::string& text) {
+// Returns whether the file is sound. Running out of memory says nothing about that, and is an
+// error.
+absl::StatusOr<bool> Verify(const std::string& path, VerifyOptions options, std::string& text) {
   ProgressLine line;
   options.on_progress = [&](const Progress& progress) { line.Show(progress); };
   const absl::StatusOr<FileReport> report = VerifyFile(path, options);
+  if (absl::IsResourceExhausted(report.status())) return report.status();
   if (!report.ok()) {
     absl::StrAppend(&text, report.status().message(), "\n");
     return false;
@@ -36,7 +38,9 @@ absl::Status VerifyEach(const std::vector<std::string>& patterns, const VerifyOp
   size_t failures = 0;
   for (const std::string& path : *paths) {
     std::string text;
-    failures += Verify(path, options, text) ? 0 : 1;
+    const absl::StatusOr<bool> is_sound = Verify(path, options, text);
+    if (!is_sound.ok()) return is_sound.status();
+    failures += *is_sound ? 0 : 1;
     if (absl::Status status = (*output)->Write(PrintableLines(text)); !status.ok()) return status;
   }
   if (failures == 0) return absl::OkStatus();
