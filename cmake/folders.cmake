@@ -19,8 +19,6 @@ set(library_folders
 set(tool_folders tools/common tools/shell tools)
 set(python_folders python/native)
 
-# Their code runs once for a query or a command, and not for each record or page. So it is optimised
-# less, which makes it quicker to compile.
-set(cold_folders
-  query/expr query/sql query/plan query/plan/passes query/plan/bind
-  library/inspect library/inspect/html)
+# Their speed hardly matters, so they are optimised less, which makes them quicker to compile.
+# Planning is not among them: it is much of the time of a small query.
+set(cold_folders library/inspect library/inspect/html)
