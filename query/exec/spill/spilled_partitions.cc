@@ -6,7 +6,7 @@ namespace pinstripe::query {
 namespace {
 
 // Some records that lie next to each other in a batch.
-struct RecordRange {
+struct PendingBlock {
   size_t partition;
   uint32_t first;
   uint32_t records;
@@ -17,14 +17,14 @@ struct RecordRange {
 // Does as EncodeBatch does for each block. It goes a column at a time, so that the column that it
 // gathers from stays in the cache.
 void EncodeBlocks(GatheredBatch& all, const RecordStore& store, const Relation& relation,
-                  std::vector<RecordRange>& blocks) {
+                  std::vector<PendingBlock>& blocks) {
   const Field& root = relation.root();
-  for (RecordRange& block : blocks) {
+  for (PendingBlock& block : blocks) {
     block.bytes.reserve(store.size_bytes() / 2 * block.records / store.size());
     AppendFixed(block.bytes, block.records);
   }
   // The first occurrence of `scope` in a block, and how many there are.
-  const auto occurrences = [&](const Field& scope, const RecordRange& block) {
+  const auto occurrences = [&](const Field& scope, const PendingBlock& block) {
     if (scope.is_root()) return std::pair(block.first, block.records);
     const uint32_t* offsets = all.OffsetsBetween(root, scope) + block.first;
     return std::pair(offsets[0], offsets[block.records] - offsets[0]);
@@ -32,7 +32,7 @@ void EncodeBlocks(GatheredBatch& all, const RecordStore& store, const Relation& 
   Arena arena;
   for (const Field& field : relation.fields()) {
     if (!field.is_stored()) continue;
-    for (RecordRange& block : blocks) {
+    for (PendingBlock& block : blocks) {
       arena.Reset();
       if (field.repeated) {
         const auto [first, size] = occurrences(field.outer_scope(), block);
@@ -97,7 +97,7 @@ void PartitionWriter::Flush() {
   constexpr uint32_t kMaxBlockRecords = 8192;
   constexpr size_t kWriteBytes = 512 << 10;
   const PartitionedRows rows(partition_of_.data(), partition_of_.size(), to_.size());
-  std::vector<RecordRange> blocks;
+  std::vector<PendingBlock> blocks;
   for (size_t partition = 0; partition < to_.size(); ++partition) {
     const uint32_t end = rows.starts[partition + 1];
     for (uint32_t first = rows.starts[partition]; first < end; first += kMaxBlockRecords)
@@ -107,13 +107,13 @@ void PartitionWriter::Flush() {
   GatheredBatch all(workspace_, store_);
   all.Reset(rows.rows.span());
   EncodeBlocks(all, store_, relation_, blocks);
-  for (std::span<const RecordRange> rest = blocks; !rest.empty();) {
+  for (std::span<const PendingBlock> rest = blocks; !rest.empty();) {
     bytes_.clear();
     size_t count = 0;
     while (count < rest.size() && bytes_.size() < kWriteBytes)
       bytes_.Append(rest[count++].bytes.span());
     uint64_t offset = to_.file().Write(bytes_.view());
-    for (const RecordRange& block : rest.first(count)) {
+    for (const PendingBlock& block : rest.first(count)) {
       to_.Add(block.partition, {{{offset, block.bytes.size()}}, block.records, block.stored_bytes});
       offset += block.bytes.size();
     }
