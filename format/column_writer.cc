@@ -5,6 +5,7 @@
 #include "base/scratch.h"
 #include "base/status.h"
 #include "format/encodings/kernels.h"
+#include "format/pages/checksum.h"
 #include "format/pages/page_metadata.h"
 #include "format/pages/shape.h"
 #include "wire/wire.h"

@@ -4,6 +4,7 @@
 
 #include "assembler/state_machine.h"
 #include "base/exceptions.h"
+#include "pinstripe/printable.h"
 #include "pinstripe/writer.h"
 #include "query/output/result_records.h"
 #include "query/output/row_values.h"

@@ -130,10 +130,10 @@ class ExprBuilder::BoundArguments final : public Arguments {
 
 const Expr* ExprBuilder::Intern(std::string_view key, Expr expr) {
   const Type& type = expr.type;
-  const Expr*& known =
-      by_key_[Concat(static_cast<int>(expr.op), " ", static_cast<int>(type.kind), " ",
-                     static_cast<int>(type.range), " ", type.mixed_kinds, " ",
-                     KeyOf(type.enum_type), " ", KeyOf(expr.scope), KeyOf(expr.args), " ", key)];
+  const Expr*& known = by_key_[Concat(static_cast<int>(expr.op), " ", static_cast<int>(type.kind),
+                                      " ", static_cast<int>(type.range), " ", type.mixed_kinds, " ",
+                                      KeyOf(type.enum_type), " ", KeyOf(expr.scope), " ",
+                                      KeyOf(expr.aggregate.scope), KeyOf(expr.args), " ", key)];
   if (known != nullptr) return known;
   expr.id = static_cast<uint32_t>(exprs_.size());
   expr.place = place_;

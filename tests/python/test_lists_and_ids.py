@@ -160,3 +160,14 @@ def test_a_join_does_not_prune_a_list_before_another_term_measures_it(logs):
         "a" in r.get("tags", []) and len(r["tags"]) > len(r.get("events", [])) for r in records
     )
     assert pinstripe.query(sql, t=logs).fetchall() == [(expected,)]
+
+
+def test_the_lists_of_two_tables_are_not_taken_for_one(tmp_path):
+    x = shred(tmp_path, [{"k": 1, "h": 1, "l": ["a"]}, {"k": 2, "h": 1, "l": ["b", "c"]}], name="x")
+    y = shred(tmp_path, [{"k": 2, "h": 1}, {"k": 4, "h": 1, "l": ["q"]}], name="y")
+    sql = """SELECT x.k FROM x {0} JOIN y ON x.k = y.k AND x.h = y.h AND y.l IS NULL
+             {0} JOIN y w ON w.k = y.k WHERE x.l IS {1} NULL"""
+    assert pinstripe.query(sql.format("LEFT", ""), x=x, y=y).fetchall() == []
+    assert pinstripe.query(sql.format("INNER", "NOT"), x=x, y=y).fetchall() == [(2,)]
+    with pytest.raises(ValueError, match="cannot join on a value that repeats in l"):
+        pinstripe.query("SELECT x.k FROM x NATURAL JOIN y", x=x, y=y)

@@ -54,8 +54,13 @@ Project url
 
 TEST_F(Passes, MakeAnOuterJoinInnerIfAConditionRemovesItsNulls) {
   const std::string sql = "SELECT 1 FROM large l LEFT JOIN small s USING (user_id) WHERE ";
-  EXPECT_THAT(Outline(sql + "s.status + 1 > 1"), testing::HasSubstr("join, inner"));
+  EXPECT_THAT(Outline(sql + "LOWER(s.url) = 'a'"), testing::HasSubstr("join, inner"));
   EXPECT_THAT(Outline(sql + "COALESCE(s.status, 2) > 1"), testing::HasSubstr("join, left"));
+  // The cast may fail on records of s that join nothing.
+  EXPECT_THAT(Outline(sql + "CAST(s.url AS INTEGER) > 1"), testing::HasSubstr("join, left"));
+  EXPECT_THAT(Outline("SELECT 1 FROM large l LEFT JOIN small s USING (user_id) "
+                      "JOIN medium m ON m.status = s.status"),
+              testing::Not(testing::HasSubstr("join, left")));
 }
 
 TEST_F(Passes, FindAKeyInBothSidesOfAnOr) {

@@ -210,6 +210,9 @@ class FromBinder {
       Nodes values;
       for (Names* side : {&names_, &right}) {
         values.push_back(Qualified(*make.Path(0, {column.name}), *side));
+        const Expr* value = RecordBinder(context_.plan.statement, context_.plan.expressions, *side)
+                                .BindOperand(*values.back());
+        RefuseRepeated(*value, column.place, "cannot join on");
         shared.tables.merge(BindingsIn(*values.back()));
         if (const SharedColumn* earlier = side->Shared(column.name)) {
           shared.tables.insert(earlier->tables.begin(), earlier->tables.end());

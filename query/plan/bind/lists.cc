@@ -15,7 +15,6 @@ const Expr* Length(ExprBuilder& builder, Field& field) {
   Field& list = *ListIn(field);
   AggregateCall count = builder.Aggregate("count", {}, {}, {}, {});
   count.scope = &list;
-  count.key += Concat(" of ", list.id);
   return builder.Within(std::move(count), list.outer_scope());
 }
 

@@ -46,10 +46,10 @@ bool SeeWholeLists(PlanNode& node) {
          std::ranges::any_of(node.inputs, [](PlanPtr& input) { return SeeWholeLists(*input); });
 }
 
-// What is certain of expressions where one side of an outer join has no record.
+// What is certain of expressions above an outer join, where its input `missing` has no record.
 class MissingSide {
  public:
-  MissingSide(const PlanNode& join, JoinSides side) : join_(join), side_(side) {}
+  explicit MissingSide(const PlanNode& missing) : missing_(missing.relation) {}
 
   bool IsNeverTrue(const Expr* test) const {
     const auto is_never_true = [&](const Expr* part) { return IsNeverTrue(part); };
@@ -62,11 +62,16 @@ class MissingSide {
   }
 
  private:
+  bool IsMissing(const Field* field) const {
+    while (field != nullptr && field->relation != missing_) field = field->source;
+    return field != nullptr;
+  }
+
   bool IsNull(const Expr* value) const {
     const auto is_null = [&](const Expr* part) { return IsNull(part); };
     switch (value->op) {
       case Op::kField:
-        return SidesOf(*value, join_) == side_;
+        return IsMissing(value->field);
       case Op::kCall:
         return value->function.strict && std::ranges::any_of(value->args, is_null);
       case Op::kAnd:
@@ -80,20 +85,26 @@ class MissingSide {
     }
   }
 
-  const PlanNode& join_;
-  JoinSides side_;
+  const Relation* missing_;
 };
 
-// An outer join need not keep the unmatched records that a condition above it removes.
-void NarrowOuterJoin(const PlanNode& node, JoinPlan& join, const Conditions& above) {
+// An outer join need not keep the unmatched records that one of the `later` tests removes. `above`
+// are those among them that are on their way down.
+void NarrowOuterJoin(const PlanNode& node, JoinPlan& join, const Conditions& above,
+                     const Exprs& later) {
   if (!join.gives_pairs() || join.kind == JoinKind::kSingle) return;
-  const auto survive_without = [&](JoinSides side) {
-    return std::ranges::none_of(above, [&](const Condition& condition) {
-      return MissingSide(node, side).IsNeverTrue(condition.test);
-    });
+  const auto keeps_without = [&](size_t input, JoinSides side) {
+    // Such a condition would then move below the join, and might fail on records without a partner.
+    const auto may_fail = [&](const Condition& condition) {
+      return condition.test->fallible && SidesOf(*condition.test, node) == side;
+    };
+    return std::ranges::any_of(above, may_fail) ||
+           std::ranges::none_of(later, [&](const Expr* test) {
+             return MissingSide(node.input(input)).IsNeverTrue(test);
+           });
   };
-  join.kind = JoinKindThatKeeps(join.keeps_probe() && survive_without(JoinSides::kSecond),
-                                join.keeps_build() && survive_without(JoinSides::kFirst));
+  join.kind = JoinKindThatKeeps(join.keeps_probe() && keeps_without(1, JoinSides::kSecond),
+                                join.keeps_build() && keeps_without(0, JoinSides::kFirst));
 }
 
 // Whether `field`, of an UNNEST, lies in the same field of its record as the list does.
@@ -107,8 +118,9 @@ class ConditionPusher {
  public:
   explicit ConditionPusher(Plan& plan) : plan_(plan) {}
 
-  // Returns a plan for those records of `node` that pass `above`.
-  PlanPtr Push(PlanPtr node, Conditions above) {
+  // Returns a plan for those records of `node` that pass `above`. Tests that stay further up, and
+  // that the records will have to pass too, are in `later`.
+  PlanPtr Push(PlanPtr node, Conditions above, const Exprs& later = {}) {
     if (auto* filter = node->As<FilterStep>(); filter != nullptr && !filter->keeps_records_whole) {
       // Every term of WHERE has to see the unpruned record, so pruning may have to wait.
       const bool must_wait = SeeWholeLists(*node) || SeeWholeLists(above);
@@ -117,10 +129,11 @@ class ConditionPusher {
       Conditions waiting = TakeConditions(all, [&](const Condition& condition) {
         return must_wait && condition.may_prune && Repeats(condition.test);
       });
-      return NewFilter(plan_, Push(std::move(node->inputs[0]), std::move(all)), std::move(waiting));
+      return NewFilter(plan_, Push(std::move(node->inputs[0]), std::move(all), later),
+                       std::move(waiting));
     }
     if (auto* join = node->As<JoinStep>()) {
-      PushIntoJoin(*node, *join, above);
+      PushIntoJoin(*node, *join, above, later);
     } else if (node->As<UnnestStep>()) {
       PushIntoUnnest(*node, above);
     } else {
@@ -130,15 +143,16 @@ class ConditionPusher {
   }
 
  private:
-  void PushInto(PlanPtr& input, Conditions conditions) {
+  void PushInto(PlanPtr& input, Conditions conditions, const Exprs& later = {}) {
     ExprMover mover(plan_.expressions, *input->relation);
     for (Condition& condition : conditions) condition.test = mover.Move(condition.test);
-    input = Push(std::move(input), std::move(conditions));
+    input = Push(std::move(input), std::move(conditions), later);
   }
 
   // These two leave in `above` what has to stay there.
-  void PushIntoJoin(PlanNode& node, JoinStep& join, Conditions& above) {
-    NarrowOuterJoin(node, join.plan, above);
+  void PushIntoJoin(PlanNode& node, JoinStep& join, Conditions& above, Exprs later) {
+    std::ranges::copy(TestsOf(above), std::back_inserter(later));
+    NarrowOuterJoin(node, join.plan, above, later);
     const auto take = [&](Conditions& conditions, JoinSides sides) {
       return TakeConditions(conditions, [&](const Condition& condition) {
         return SidesOf(*condition.test, node) == sides;
@@ -159,8 +173,10 @@ class ConditionPusher {
     }
     if (!join.plan.keeps_probe()) AppendConditions(second, take(above, JoinSides::kSecond));
     if (kind == JoinKind::kInner) AppendConditions(join.conditions, std::exchange(above, {}));
-    PushInto(node.inputs[0], std::move(first));
-    PushInto(node.inputs[1], std::move(second));
+    if (kind == JoinKind::kInner)
+      std::ranges::copy(TestsOf(join.conditions), std::back_inserter(later));
+    PushInto(node.inputs[0], std::move(first), join.plan.keeps_build() ? Exprs() : later);
+    PushInto(node.inputs[1], std::move(second), join.plan.keeps_probe() ? Exprs() : later);
   }
 
   void PushIntoUnnest(PlanNode& node, Conditions& above) {
