@@ -210,11 +210,7 @@ absl::StatusOr<WriteSummary> MergeFiles(const std::vector<std::string>& inputs,
     }
     PIN_ASSIGN_OR_RETURN(Writer writer,
                          Writer::Create(output, schema.value_or(table->schema()), writing));
-    uint64_t total_bytes = 0;
-    for (const Table::Part& part : table->parts()) {
-      for (const PageInfo& page : part.pages) total_bytes += page.record_bytes;
-    }
-    WriterFeed feed(table->schema(), writer, options, total_bytes);
+    WriterFeed feed(table->schema(), writer, options, table->TotalSize().record_bytes);
     PIN_RETURN_IF_ERROR(ExportTable(table, reading, Framing::kDelimited, feed).status());
     PIN_ASSIGN_OR_RETURN(WriteSummary summary, writer.Close());
     for (const PartitionKey& key : table->partition_keys()) {

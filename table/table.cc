@@ -166,4 +166,16 @@ absl::StatusOr<OpenRowGroup> Table::OpenPart(size_t part, const Projection& need
   return OpenRowGroup{std::move(reader), std::move(row_group)};
 }
 
+Table::Size Table::TotalSize() const {
+  Size size;
+  for (const Part& part : parts()) {
+    size.pages += part.pages.size();
+    for (const PageInfo& page : part.pages) {
+      size.records += page.record_count;
+      size.record_bytes += page.record_bytes;
+    }
+  }
+  return size;
+}
+
 }  // namespace pinstripe

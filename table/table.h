@@ -59,6 +59,14 @@ class Table {
   const std::string& name(size_t file) const { return files_[file].contents->name; }
   const Schema& stored_schema(size_t file) const { return files_[file].contents->schema; }
   const std::vector<Part>& parts() const { return parts_; }
+
+  struct Size {
+    uint64_t pages = 0;
+    uint64_t records = 0;
+    uint64_t record_bytes = 0;
+  };
+  Size TotalSize() const;
+
   const std::vector<PartitionKey>& partition_keys() const { return partition_keys_; }
   // Whether `file` has a value for `key` from a folder, and no field of that name, which would win.
   bool TakesFromFolder(size_t file, const PartitionKey& key) const {

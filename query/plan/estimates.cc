@@ -178,7 +178,9 @@ double EstimateRows(PlanNode& node) {
   if (node.estimated_rows) return *node.estimated_rows;
   return node.estimated_rows.emplace(std::visit(
       Overloads{
-          [](const ScanStep& scan) { return static_cast<double>(scan.source->size().records); },
+          [](const ScanStep& scan) {
+            return static_cast<double>(scan.source->table().TotalSize().records);
+          },
           [&](const ConstantStep& constant) {
             const auto fields = static_cast<double>(node.relation->root().members.size());
             return fields == 0 ? 1 : static_cast<double>(constant.texts.size()) / fields;

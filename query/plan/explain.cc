@@ -70,8 +70,8 @@ std::vector<std::string> PlannedDetails(PlanNode& node) {
       paths.push_back(field.column != nullptr ? field.column->path() : field.name);
   }
   const ScanSource& source = *scan->source;
-  return {Concat("files: ", source.table().paths().size(),
-                 ", row groups: ", source.table().parts().size(), ", pages: ", source.size().pages,
+  return {Concat("files: ", source.table().paths().size(), ", row groups: ",
+                 source.table().parts().size(), ", pages: ", source.table().TotalSize().pages,
                  ", pages planned: ", scan->planned_pages),
           Concat("columns: ", paths.empty() ? "none" : absl::StrJoin(paths, ", "),
                  "; estimated bytes: ", FormatBytes(EstimateBytes(source)), " before skipping")};

@@ -31,7 +31,7 @@ PlanPtr NewScan(Plan& plan, const std::string& glob, const QueryOptions& options
       Table::Open({glob}, {.file_system = options.file_system, .resources = options.resources}));
   plan.files.insert(plan.files.end(), table->paths().begin(), table->paths().end());
   ScanStep scan{std::make_unique<ScanSource>(table, plan.relations, options.schemas), glob};
-  scan.planned_pages = scan.source->size().pages;
+  scan.planned_pages = table->TotalSize().pages;
   Relation& relation = scan.source->relation();
   return NewNode(std::move(scan), relation);
 }

@@ -72,7 +72,7 @@ std::vector<std::string> Scan::RunDetails() {
 ScanReport Scan::Report() {
   // A join whose build side is empty never starts its probe side.
   if (!counts_.trace) counts_.trace.emplace(source_.table());
-  const TableSize& size = source_.size();
+  const Table::Size size = source_.table().TotalSize();
   const uint64_t read = counts_.pages_read;
   const uint64_t answered = counts_.pages_answered;
   return {.table = source_.table(),

@@ -63,13 +63,6 @@ ScanSource::ScanSource(std::shared_ptr<const Table> table, std::deque<Relation>&
   relation_.envelope_schemas = table_->schemas();
   relation_.envelope_schemas.insert(relation_.envelope_schemas.end(), schemas.begin(),
                                     schemas.end());
-  for (const Table::Part& part : table_->parts()) {
-    size_.pages += part.pages.size();
-    for (const PageInfo& page : part.pages) {
-      size_.records += page.record_count;
-      size_.record_bytes += page.record_bytes;
-    }
-  }
   for (const PartitionKey& key : table_->partition_keys()) {
     if (const auto column = table_->schema().columns().ChildNamed(key.name); column.ok()) {
       AddSharedKey(key, **column);

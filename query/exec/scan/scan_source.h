@@ -10,12 +10,6 @@
 
 namespace pinstripe::query {
 
-struct TableSize {
-  uint64_t pages = 0;
-  uint64_t records = 0;
-  uint64_t record_bytes = 0;
-};
-
 // A table, and the relation that stands for it: its columns, then the keys of its folders.
 class ScanSource {
  public:
@@ -25,7 +19,6 @@ class ScanSource {
 
   const Table& table() const { return *table_; }
   Relation& relation() const { return relation_; }
-  const TableSize& size() const { return size_; }
 
   // The columns behind the fields that the query needs.
   Projection ColumnsRead() const;
@@ -55,7 +48,6 @@ class ScanSource {
 
   std::shared_ptr<const Table> table_;
   Relation& relation_;
-  TableSize size_;
   // For each key, its value in each file.
   std::deque<ValueStore> stores_;
   absl::flat_hash_map<const Field*, Vector> partition_values_;

@@ -172,9 +172,10 @@ class ConditionPusher {
       AppendConditions(first, take(above, JoinSides::kNeither));
     }
     if (!join.plan.keeps_probe()) AppendConditions(second, take(above, JoinSides::kSecond));
-    if (kind == JoinKind::kInner) AppendConditions(join.conditions, std::exchange(above, {}));
-    if (kind == JoinKind::kInner)
+    if (kind == JoinKind::kInner) {
+      AppendConditions(join.conditions, std::exchange(above, {}));
       std::ranges::copy(TestsOf(join.conditions), std::back_inserter(later));
+    }
     PushInto(node.inputs[0], std::move(first), join.plan.keeps_build() ? Exprs() : later);
     PushInto(node.inputs[1], std::move(second), join.plan.keeps_probe() ? Exprs() : later);
   }
